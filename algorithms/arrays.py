@@ -1,0 +1,21 @@
+"""Array types, and the one shape that audio has."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+
+def as_channels(audio: ArrayLike) -> Array:
+    """View `audio` as samples by channels; one-dimensional input is one channel."""
+    samples = np.asarray(audio)
+    if samples.ndim not in (1, 2) or not np.issubdtype(samples.dtype, np.number):
+        raise ValueError(f"audio must be numbers, samples by channels; got {samples.dtype} of shape {samples.shape}")
+    return samples[:, None] if samples.ndim == 1 else samples
+
+
+def decibels(power: ArrayLike) -> Array:
+    """10 log10 of a power. Silence gives -300 dB, so that results stay finite."""
+    return np.asarray(10 * np.log10(np.maximum(power, 1e-30)))

@@ -1,0 +1,1 @@
+"""What people run: the command line, the monitor, the display, exports and benchmarks."""
