@@ -12,7 +12,7 @@ class LinkFolders(BuildHookInterface):
             return
         namespace = Path(self.root, "build", "editable", "hydrotone")
         namespace.mkdir(parents=True, exist_ok=True)
-        for folder in self.build_config.only_include:
+        for folder in ("algorithms", "stream", "tools"):
             link = namespace / folder
             link.unlink(missing_ok=True)
             link.symlink_to(Path("..", "..", "..", folder), target_is_directory=True)
