@@ -1,0 +1,68 @@
+"""The names of the files in a folder of results. Nothing else there is ever touched."""
+
+import re
+import shutil
+from collections.abc import Collection
+from datetime import UTC, datetime
+from pathlib import Path
+
+DAY_S = 86_400
+REPORTS = ("detections.csv", "tracks.csv", "events.csv", "overview.png")
+AUDIO = "audio"
+JOB = "hydrotone-job"
+
+_DAY_FILE = re.compile(r"hydrotone-(\d{4}-\d\d-\d\d|day-\d+)(?:-part(\d+))?\.sqlite")
+_AUDIO_FILE = re.compile(r"hydrotone-band-.+\.wav")
+
+
+def day_name(time_s: float, utc: float | None) -> str:
+    """The UTC date or, without one, the day of the run."""
+    if utc is None:
+        return f"day-{int(max(time_s, 0) // DAY_S) + 1:04d}"
+    return datetime.fromtimestamp(utc, UTC).date().isoformat()
+
+
+def day_file(folder: Path, day: str, part: int) -> Path:
+    return folder / (f"hydrotone-{day}.sqlite" if part == 1 else f"hydrotone-{day}-part{part}.sqlite")
+
+
+def day_files(folder: Path) -> dict[tuple[str, int], Path]:
+    """By day and part, in that order."""
+    matches = [match for path in folder.glob("*.sqlite") if (match := _DAY_FILE.fullmatch(path.name))]
+    return dict(sorted(((match[1], int(match[2] or 1)), folder / match[0]) for match in matches))
+
+
+def audio_files(folder: Path) -> list[Path]:
+    return sorted(path for path in (folder / AUDIO).rglob("*.wav") if _AUDIO_FILE.fullmatch(path.name))
+
+
+def results(folder: Path) -> list[Path]:
+    """All that Hydrotone has put in the folder, exports aside."""
+    named = [path for name in (*REPORTS, JOB) if (path := folder / name).exists()]
+    return [*day_files(folder).values(), *audio_files(folder), *named]
+
+
+def size_bytes(path: Path) -> int:
+    return sum(part.stat().st_size for part in _with_journals(path) if part.exists())
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    for part in _with_journals(path):
+        part.unlink(missing_ok=True)
+
+
+def trim(folder: Path, most_bytes: float, in_use: Collection[Path | None]) -> None:
+    """Remove the day files and audio that were written longest ago, until the rest fits."""
+    paths = sorted([*day_files(folder).values(), *audio_files(folder)], key=lambda path: path.stat().st_mtime)
+    excess = sum(map(size_bytes, paths)) - most_bytes
+    for path in paths:
+        if excess > 0 and path not in in_use:
+            excess -= size_bytes(path)
+            remove(path)
+
+
+def _with_journals(path: Path) -> list[Path]:
+    endings = ("", "-wal", "-shm", "-journal") if path.suffix == ".sqlite" else ("",)
+    return [path.with_name(path.name + ending) for ending in endings]

@@ -1,0 +1,149 @@
+"""Reads a folder of results, also while it is being written."""
+
+import json
+import math
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import groupby
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hydrotone.stream.errors import UserError
+from hydrotone.stream.store import schema
+from hydrotone.stream.store.folder import day_files
+from hydrotone.stream.store.rows import Detection, Episode, Event, Recording, Track, episodes, join_tracks
+from hydrotone.stream.store.waterfalls import LAYERS, PackedRow, Row, Waterfall, strongest
+
+_OF_RUN = "run_id = (SELECT id FROM runs WHERE run = ?)"
+_LONGEST_SLOT_S = 3600
+
+
+class Run(NamedTuple):
+    """One start of a source. Times in seconds and track numbers count within it."""
+
+    run: str
+    stream: str
+    settings: dict[str, Any]
+    recorded: float  # Unix time at which storing began
+    start_s: float
+    end_s: float
+    start_utc: float | None
+    end_utc: float | None
+
+
+class Store:
+    """The results in a folder, over all its day files.
+
+    Every call sees what has been written by then, and may come from any thread. `run` is a `Run.run`.
+    A range takes the rows whose `end_s` is from `start_s` up to, but not including, `end_s`.
+    """
+
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        self.folder = Path(folder)
+        if not day_files(self.folder):
+            raise UserError(f"{folder} holds no stored results: name the --out folder of `run` or `analyze`")
+
+    def runs(self) -> list[Run]:
+        """In the order in which they were stored."""
+        runs: dict[str, Run] = {}
+        for path in day_files(self.folder).values():
+            for row in _query(path, f"SELECT {', '.join(Run._fields)} FROM runs"):
+                part = Run(row[0], row[1], json.loads(row[2]), *row[3:])
+                both = (runs.get(part.run, part), part)
+                first, last = min(both, key=lambda run: run.start_s), max(both, key=lambda run: run.end_s)
+                runs[part.run] = first._replace(end_s=last.end_s, end_utc=last.end_utc)
+        return sorted(runs.values(), key=lambda run: run.recorded)
+
+    def kinds(self, run: str) -> list[str]:
+        """The kinds of waterfall that the run has."""
+        sql = f"SELECT 1 FROM waterfalls WHERE {_OF_RUN} AND kind = ? LIMIT 1"
+        paths = self._paths(run)
+        return [kind for kind in LAYERS if any(list(_query(path, sql, run, kind)) for path in paths)]
+
+    def recordings(self, run: str) -> list[Recording]:
+        rows = self._select(run, "recordings", Recording._fields, "ORDER BY start_s")
+        return list(dict.fromkeys(map(Recording._make, rows)))
+
+    def tracks(self, run: str) -> list[Track]:
+        return join_tracks(map(Track._make, self._select(run, "tracks", Track._fields, "ORDER BY track")))
+
+    def events(self, run: str) -> Iterator[Event]:
+        """The `events` messages, in the order in which they came."""
+        for row in self._select(run, "events", Event._fields, "ORDER BY rowid"):
+            yield Event._make((*row[:-1], json.loads(row[-1])))
+
+    def episodes(self, run: str) -> list[Episode]:
+        """One row for each passage and each gap."""
+        return episodes(self.events(run))
+
+    def detections(
+        self, run: str, start_s: float = -math.inf, end_s: float = math.inf, max_rows: int | None = None
+    ) -> Iterator[Detection]:
+        """In order of time. `max_rows` cuts the range into that many periods, with each track's strongest in each."""
+        columns: tuple[str, ...] = Detection._fields
+        clause = "AND end_s >= ? AND end_s < ?"
+        if max_rows:
+            first_s, period_s = self._periods(run, start_s, end_s, max_rows)
+            # SQLite takes the other columns from the row that holds the maximum.
+            columns = tuple("max(level_db)" if name == "level_db" else name for name in columns)
+            clause += f" GROUP BY CAST((end_s - {first_s}) / {period_s} AS INTEGER), track"
+        rows = self._select(run, "detections", columns, f"{clause} ORDER BY end_s, track", (start_s, end_s))
+        return map(Detection._make, rows)
+
+    def rows(self, run: str, kind: str, start_s: float = -math.inf, end_s: float = math.inf) -> Iterator[Row]:
+        """The stored rows of a waterfall, one at a time."""
+        clause = "AND end_s >= ? AND end_s < ? AND kind = ? AND slot_s BETWEEN ? AND ? ORDER BY slot_s"
+        slots = (kind, start_s - _LONGEST_SLOT_S, end_s + 1)
+        stored = self._select(run, "waterfalls", PackedRow._fields, clause, (start_s, end_s), *slots)
+        # A row that was unfinished when a file ended stands again, whole, in the next.
+        for _, (*_, row) in groupby(map(PackedRow._make, stored), key=lambda row: row.slot_s):
+            yield row._replace(details=json.loads(str(row.details))).unpack()
+
+    def waterfall(
+        self, run: str, kind: str, start_s: float = -math.inf, end_s: float = math.inf, max_rows: int | None = None
+    ) -> Waterfall | None:
+        """None if there is no row. `max_rows` cuts the range into that many periods, and keeps the peaks of each."""
+        rows = self.rows(run, kind, start_s, end_s)
+        if max_rows:
+            first_s, period_s = self._periods(run, start_s, end_s, max_rows)
+            periods = groupby(rows, key=lambda row: min(max((row.end_s - first_s) // period_s, 0), max_rows - 1))
+            rows = (strongest(period) for _, period in periods)
+        return Waterfall.stack(rows)
+
+    def _periods(self, run: str, start_s: float, end_s: float, count: int) -> tuple[float, float]:
+        """Where the first period starts, and how long each is."""
+        spans = self._spans(run) or [(0.0, 0.0, self.folder)]
+        first_s, last_s = max(start_s, spans[0][0]), min(end_s, max(span[1] for span in spans))
+        return first_s, (max(last_s - first_s, 0) + 1e-6) / count
+
+    def _spans(self, run: str) -> list[tuple[float, float, Path]]:
+        sql = "SELECT start_s, end_s FROM runs WHERE run = ?"
+        paths = day_files(self.folder).values()
+        return sorted((start_s, end_s, path) for path in paths for start_s, end_s in _query(path, sql, run))
+
+    def _paths(self, run: str, start_s: float = -math.inf) -> list[Path]:
+        spans = sorted(self._spans(run), key=lambda span: span[1])
+        return [path for _, its_end_s, path in spans if its_end_s + 1 >= start_s]
+
+    def _select(
+        self, run: str, table: str, columns: tuple[str, ...], clause: str, span: tuple[float, ...] = (), *values: Any
+    ) -> Iterator[Any]:
+        sql = f"SELECT {', '.join(columns)} FROM {table} WHERE {_OF_RUN} {clause}"
+        for path in self._paths(run, *span[:1]):
+            yield from _query(path, sql, run, *span, *values)
+
+
+def _query(path: Path, sql: str, *values: Any) -> Iterator[Any]:
+    try:
+        uri = f"{path.resolve().as_uri()}?mode=ro"
+        with closing(sqlite3.connect(uri, uri=True, check_same_thread=False)) as database:
+            version = database.execute("PRAGMA user_version").fetchone()[0]
+            if version > schema.VERSION:
+                raise UserError(f"{path} is in format {version}, from a newer Hydrotone: upgrade to read it")
+            if version:  # else it is only now being made
+                yield from database.execute(sql, values)
+    except sqlite3.Error as error:
+        if path.exists():  # else the size cap has just removed it
+            raise UserError(f"cannot read {path}: {error}. Move it out of the folder to read the other days") from None

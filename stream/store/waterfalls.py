@@ -1,0 +1,171 @@
+"""Waterfall rows: how they are thinned in time, packed, and stacked into arrays. Frequency is never thinned."""
+
+import math
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hydrotone.algorithms.arrays import Array, decibels
+from hydrotone.stream.message import Message
+from hydrotone.stream.store.rows import utc_at
+
+# The arrays kept of each kind, in their stored order.
+LAYERS = {
+    "sbl": ("level_db", "floor_db"),
+    "fft": ("level_db", "floor_db"),
+    "lofar": ("level_db", "floor_db"),
+    "rtfm": ("image",),
+    "demon": ("level_db", "floor_db"),
+    "bearings": ("broadband_db", "narrowband_db"),
+}
+_SILENCE_DB = -300.0
+_NEPERS_PER_DB = math.log(10) / 10
+
+
+def default_step_s(seconds: float) -> float:
+    """Seconds a row for this much audio. Each step divides the next, and the times at which they change."""
+    return 0.25 if seconds < 300 else 1.0 if seconds < 3600 else 5.0
+
+
+class PackedRow(NamedTuple):
+    """A row as it is stored."""
+
+    kind: str
+    slot_s: float
+    start_s: float
+    end_s: float
+    utc: float | None
+    details: dict[str, Any]
+    step_db: float
+    levels: bytes
+
+    def unpack(self) -> "Row":
+        low, high = np.frombuffer(zlib.decompress(self.levels), np.uint8).reshape(2, -1)
+        steps = np.cumsum((low | high.astype(np.uint16) << 8).view(np.int16), dtype=np.int16)
+        levels_db = steps.reshape(len(LAYERS[self.kind]), -1) * np.float32(self.step_db)
+        return Row(self.kind, self.slot_s, self.start_s, self.end_s, self.utc, self.details, levels_db)
+
+
+@dataclass
+class Row:
+    kind: str
+    slot_s: float  # names the row: the start of the period in which its messages ended
+    start_s: float
+    end_s: float
+    utc: float | None  # of end_s
+    details: dict[str, Any]  # the last message's other keys, such as the axis
+    levels_db: Array  # layers by points; RTFM's image is in dB too
+
+    def pack(self, step_db: float) -> PackedRow:
+        # Differences of neighbours are small, so their high bytes, set apart, compress to almost nothing.
+        steps = np.rint(np.clip(self.levels_db, _SILENCE_DB, -_SILENCE_DB).ravel() / step_db).astype("<i2")
+        steps[1:] -= steps[:-1].copy()
+        packer = zlib.compressobj(strategy=zlib.Z_RLE)
+        levels = b"".join(
+            packer.compress(plane.tobytes()) + packer.flush(mode)
+            for plane, mode in zip(steps.view(np.uint8).reshape(-1, 2).T, (zlib.Z_BLOCK, zlib.Z_FINISH), strict=True)
+        )
+        return PackedRow(self.kind, self.slot_s, self.start_s, self.end_s, self.utc, self.details, step_db, levels)
+
+
+class Thinner:
+    """Averages the power of one kind's rows over fixed periods, so that levels and faint lines are kept.
+
+    `step_s` is the period: 0 keeps every row, and None lengthens it as the run goes on.
+    """
+
+    def __init__(self, step_s: float | None) -> None:
+        self._step_s = step_s
+        self._done: list[Row] = []
+        self._open: Row | None = None  # its levels hold the sum of the powers so far
+        self._count = 0
+        self._changed = False
+
+    def add(self, message: Message) -> None:
+        kind, body = message.kind, message.body
+        details = {key: value for key, value in body.items() if not isinstance(value, np.ndarray)}
+        if kind == "rtfm":
+            first_s, column_s = details.pop("first_s"), details.pop("step_s")
+            powers = body["image"][:, None]
+            edges_s = (first_s + (np.arange(len(powers) + 1) - 0.5) * column_s).tolist()
+        else:
+            powers = np.exp(np.array([[body[name] for name in LAYERS[kind]]], np.float32) * _NEPERS_PER_DB)
+            edges_s = [message.start_s, message.end_s]
+        for slot_s, group in groupby(range(len(powers)), key=lambda index: self._slot_s(edges_s[index + 1])):
+            first, *rest = group
+            stop = first + 1 + len(rest)
+            utc = utc_at(edges_s[stop], message.end_s, message.utc)
+            total = powers[first:stop].sum(axis=0, dtype=np.float32)
+            self._extend(Row(kind, slot_s, edges_s[first], edges_s[stop], utc, details, total), stop - first)
+
+    def take(self, unfinished: bool) -> list[Row]:
+        """The rows finished since the last call; also, if asked, the open one, which a later call replaces."""
+        if unfinished:
+            self._report()
+        rows, self._done = self._done, []
+        return rows
+
+    def _extend(self, row: Row, count: int) -> None:
+        if self._open and self._open.slot_s == row.slot_s:
+            row.start_s = self._open.start_s
+            row.levels_db += self._open.levels_db
+            count += self._count
+        else:
+            self._report()
+        self._open, self._count, self._changed = row, count, True
+
+    def _report(self) -> None:
+        if self._open and self._changed:
+            self._done.append(replace(self._open, levels_db=decibels(self._open.levels_db / self._count)))
+            self._changed = False
+
+    def _slot_s(self, end_s: float) -> float:
+        step_s = default_step_s(end_s) if self._step_s is None else self._step_s
+        return math.floor(end_s / step_s + 1e-6) * step_s if step_s else end_s
+
+
+def strongest(rows: Iterable[Row]) -> Row:
+    """One row with the highest level that each point reached."""
+    first = last = next(rows := iter(rows))
+    peak_db = first.levels_db.copy()
+    for last in rows:
+        np.maximum(peak_db, last.levels_db, out=peak_db)
+    return replace(last, slot_s=first.slot_s, start_s=first.start_s, levels_db=peak_db)
+
+
+@dataclass(frozen=True)
+class Waterfall:
+    """Rows of one kind, oldest first."""
+
+    kind: str
+    start_s: Array
+    end_s: Array
+    utc: Array  # of end_s; NaN if unknown
+    axis: Array  # Hz, or degrees for bearings
+    layers: dict[str, Array]  # time by point, named as in the messages
+    details: list[dict[str, Any]]  # for each row, the other keys of its last message
+
+    @classmethod
+    def stack(cls, rows: Iterable[Row]) -> "Waterfall | None":
+        """None if there is no row."""
+        if not (rows := list(rows)):
+            return None
+        kind, details = rows[0].kind, rows[0].details
+        unit = "deg" if kind == "bearings" else "hz"
+        axis = details[f"first_{unit}"] + details[f"step_{unit}"] * np.arange(rows[0].levels_db.shape[1])
+        levels = np.stack([row.levels_db for row in rows], axis=1)
+        if kind == "rtfm":
+            levels = np.where(levels > _SILENCE_DB + 1, np.exp(levels * _NEPERS_PER_DB), 0)
+        start_s, end_s, utc = np.array([(row.start_s, row.end_s, row.utc) for row in rows], float).T
+        layers = dict(zip(LAYERS[kind], levels, strict=True))
+        return cls(kind, start_s, end_s, utc, axis, layers, [row.details for row in rows])
+
+    def arrays(self) -> dict[str, Array]:
+        """Everything but the details, by the names that users see."""
+        axis_name = f"{self.details[0]['axis']}_deg" if self.kind == "bearings" else "frequency_hz"
+        times = {"time_s": (self.start_s + self.end_s) / 2, "start_s": self.start_s, "end_s": self.end_s}
+        return times | {"utc": self.utc, axis_name: self.axis} | self.layers

@@ -1,0 +1,120 @@
+"""Puts batches of rows into the day files."""
+
+import json
+import math
+import sqlite3
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from hydrotone.stream.settings import Settings
+from hydrotone.stream.store import folder, schema
+from hydrotone.stream.store.digest import Batch
+from hydrotone.stream.store.rows import Recording, Track, join_tracks, utc_at
+
+_SECRETS = {"token"}
+_MOST_LOG_BYTES = 4_000_000
+_PAGE_BYTES = 4096
+
+
+class Writer:
+    """Each batch is one transaction, so that readers and a killed process see all of it or none.
+
+    A file that passes `part_bytes` is followed by a further part of the same day.
+    """
+
+    def __init__(
+        self, out: Path, settings: Settings, recordings: Sequence[Recording] = (), part_bytes: float = math.inf
+    ) -> None:
+        self.path: Path | None = None
+        self._out, self._recordings, self._part_bytes = out, recordings, part_bytes
+        self._stream, self._settings = settings.name, _json(settings.model_dump(mode="json", exclude=_SECRETS))
+        self._database: sqlite3.Connection | None = None
+        self._day = ""
+        self._noted = 0  # how many of the recordings are stored
+
+    def write(self, batch: Batch) -> None:
+        """Raises sqlite3.Error or OSError, after which the same batch can be tried again."""
+        database = self._open(folder.day_name(batch.end_s, batch.utc))
+        noted = self._noted
+        while noted < len(self._recordings) and self._recordings[noted].start_s <= batch.end_s:
+            noted += 1
+        with database:
+            run_id = self._extend_run(database, batch)
+            _put(database, "recordings", run_id, self._recordings[max(self._noted - 1, 0) : noted])
+            _put(database, "detections", run_id, batch.detections)
+            tracks = join_tracks(map(Track.of, batch.detections))
+            _put(database, "tracks", run_id, [_continued(database, run_id, track) for track in tracks])
+            _put(database, "events", run_id, [(*event[:-1], _json(event.details)) for event in batch.events])
+            _put(database, "waterfalls", run_id, [(*row[:5], _json(row.details), *row[6:]) for row in batch.waterfalls])
+        self._noted = noted
+
+    def close(self) -> None:
+        database, self._database, self.path = self._database, None, None
+        if database:
+            # Without its log a file opens on read-only media too. A reader may prevent this, which does no harm.
+            with closing(database), suppress(sqlite3.Error):
+                database.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
+
+    def _open(self, day: str) -> sqlite3.Connection:
+        if self._database and self.path and day == self._day and self._has_room(self.path):
+            return self._database
+        self.close()
+        self._out.mkdir(parents=True, exist_ok=True)
+        part = max((part for its_day, part in folder.day_files(self._out) if its_day == day), default=1)
+        path = folder.day_file(self._out, day, part)
+        if path.exists() and not (self._has_room(path) and _is_current(path)):
+            path = folder.day_file(self._out, day, part + 1)
+        log_bytes = int(min(_MOST_LOG_BYTES, self._part_bytes / 2))
+        database = sqlite3.connect(path, timeout=1, check_same_thread=False)
+        try:
+            database.executescript(
+                f"""PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+                PRAGMA journal_size_limit = {log_bytes}; PRAGMA wal_autocheckpoint = {log_bytes // _PAGE_BYTES};
+                BEGIN IMMEDIATE; {schema.SCHEMA} COMMIT;"""
+            )
+        except sqlite3.Error:
+            database.close()
+            raise
+        self._database, self.path, self._day = database, path, day
+        return database
+
+    def _has_room(self, path: Path) -> bool:
+        # A file that was deleted under us must be made anew, or rows would go on into nothing.
+        return path.exists() and path.stat().st_size < self._part_bytes
+
+    def _extend_run(self, database: sqlite3.Connection, batch: Batch) -> int:
+        span = (batch.start_s, batch.end_s, utc_at(batch.start_s, batch.end_s, batch.utc), batch.utc)
+        database.execute(
+            """INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (run)
+            DO UPDATE SET end_s = excluded.end_s, end_utc = excluded.end_utc WHERE excluded.end_s > end_s""",
+            (batch.run, self._stream, self._settings, time.time(), *span),
+        )
+        return int(database.execute("SELECT id FROM runs WHERE run = ?", (batch.run,)).fetchone()[0])
+
+
+def _is_current(path: Path) -> bool:
+    """False for a file that is damaged or of another format version: it is left as it is."""
+    with closing(sqlite3.connect(path, timeout=1)) as database:
+        try:
+            return database.execute("PRAGMA user_version").fetchone()[0] in (0, schema.VERSION)
+        except sqlite3.OperationalError:  # locked or out of room, not damaged
+            raise
+        except sqlite3.DatabaseError:
+            return False
+
+
+def _put(database: sqlite3.Connection, table: str, run_id: int, rows: Sequence[tuple[Any, ...]]) -> None:
+    if rows:
+        database.executemany(f"REPLACE INTO {table} VALUES ({run_id}{', ?' * len(rows[0])})", rows)
+
+
+def _continued(database: sqlite3.Connection, run_id: int, track: Track) -> Track:
+    stored = database.execute("SELECT * FROM tracks WHERE run_id = ? AND track = ?", (run_id, track.track)).fetchone()
+    return Track(*stored[1:]).then(track) if stored else track
+
+
+def _json(values: dict[str, Any]) -> str:
+    return json.dumps(values, separators=(",", ":"))
