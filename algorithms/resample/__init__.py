@@ -1,0 +1,1 @@
+"""Streaming rate changes, from the input rate down to the analysed band."""
