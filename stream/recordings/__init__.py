@@ -1,0 +1,1 @@
+"""Field recordings: finding the files, reading their formats and times, and laying them on one time line."""

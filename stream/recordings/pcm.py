@@ -1,0 +1,63 @@
+"""Uncompressed samples in a file."""
+
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import numpy as np
+
+from hydrotone.algorithms.arrays import Array
+
+RAW_TYPES = {"int16": "<i2", "int24": "<i3", "int32": "<i4", "float32": "<f4", "float64": "<f8"}
+
+
+def sample_bytes(code: str) -> int:
+    return int(code[2:])
+
+
+def decode(data: bytes, code: str) -> Array:
+    """Samples as float32 with a full scale of 1. `code` is a NumPy type string; integers may be 1 to 8 bytes wide."""
+    order, kind, width = code[0], code[1], sample_bytes(code)
+    count = len(data) // width
+    if kind == "f":
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.frombuffer(data, code, count).astype(np.float32)
+    if width in (1, 2, 4, 8):
+        whole = np.frombuffer(data, code, count)
+    else:
+        # Overlapping words read odd widths at NumPy's speed; the shift drops the neighbour's bytes.
+        word = 4 if width == 3 else 8
+        spare = bytes(word - width)
+        padded = spare + data if order == "<" else data + spare
+        whole = np.ndarray(count, f"{order}i{word}", padded, strides=(width,)) >> 8 * len(spare)
+    samples = whole.astype(np.float32)
+    samples *= 2.0 ** (1 - 8 * width)
+    return samples - 1 if kind == "u" else samples
+
+
+@dataclass(frozen=True, slots=True)
+class Pcm:
+    """Where the samples lie. The channels take turns, `run` samples at a time: 1 is the usual interleaving."""
+
+    offset: int
+    code: str
+    run: int = 1
+
+    def read(self, file: BinaryIO, channels: int, first: int, stop: int) -> Array:
+        """Samples `first` up to `stop`, by channels."""
+        if self.run == 1:
+            return self._read_at(file, first * channels, (stop - first) * channels).reshape(-1, channels)
+        samples = np.empty((channels, stop - first), np.float32)
+        for turn_start in range(first - first % self.run, stop, self.run):
+            low, high = max(first, turn_start), min(stop, turn_start + self.run)
+            for channel in range(channels):
+                position = turn_start * channels + channel * self.run + low - turn_start
+                samples[channel, low - first : high - first] = self._read_at(file, position, high - low)
+        return np.ascontiguousarray(samples.T)
+
+    def _read_at(self, file: BinaryIO, position: int, count: int) -> Array:
+        width = sample_bytes(self.code)
+        file.seek(self.offset + position * width)
+        data = file.read(count * width)
+        if len(data) < count * width:
+            raise EOFError("it has become shorter")
+        return decode(data, self.code)

@@ -1,0 +1,32 @@
+"""What the user is told of a set of recordings."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+MAX_WARNINGS = 100
+
+
+@dataclass
+class Report:
+    notes: list[str] = field(default_factory=list)  # how the files were understood
+    warnings: list[str] = field(default_factory=list)  # what was wrong with them
+    skipped: int = 0
+    _unlisted: int = 0
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def warn(self, text: str) -> None:
+        """The list goes into every status message, so past a limit warnings are only counted."""
+        if text in self.warnings:
+            return
+        if len(self.warnings) < MAX_WARNINGS:
+            self.warnings.append(text)
+        else:
+            self._unlisted += 1
+            self.warnings[MAX_WARNINGS:] = [f"and {self._unlisted} more warnings about files"]
+
+    def skip(self, path: Path, cause: str) -> None:
+        self.skipped += 1
+        self.warn(f"skipped {path.name}: {cause}")
