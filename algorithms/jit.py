@@ -1,6 +1,8 @@
 """How every Numba kernel is compiled."""
 
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,3 +19,11 @@ def kernel(function: Function) -> Function:
     A kernel calls only kernels of its own file: Numba's cache does not notice a change in another one.
     """
     return cast(Function, numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+
+
+def is_cached(compiled: Any) -> bool:
+    """Whether a kernel has been compiled for this Python since its file last changed."""
+    source = Path(compiled.py_func.__code__.co_filename)
+    pattern = f"{source.stem}.{compiled.__name__}-*.py{sys.version_info.major}{sys.version_info.minor}*.nbi"
+    indexes = Path(compiled.stats.cache_path).glob(pattern)
+    return any(index.stat().st_mtime >= source.stat().st_mtime for index in indexes)

@@ -24,7 +24,7 @@ class Processor:
 def processors(settings: Settings) -> dict[str, Processor]:
     """The processing nodes that these settings call for. None takes from one that stands after it."""
     steered = settings.rtfm and settings.array is not None
-    nodes = {"tonals": Processor(("band", "health", "end"), ("tonals:TonalStage",))}
+    nodes = {"tonals": Processor(("band", "end"), ("tonals:TonalStage",))}
     if steered:
         nodes["tonals"] = Processor((*nodes["tonals"].takes, "wave"), (*nodes["tonals"].stage_names, "beam:BeamStage"))
     if settings.demon:

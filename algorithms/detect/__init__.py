@@ -1,0 +1,1 @@
+"""From sub-band audio to lines: measurements of one moment, which `tracking` then joins over time."""

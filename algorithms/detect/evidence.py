@@ -1,0 +1,113 @@
+"""Kernels that turn gamma into candidates, and test whether a candidate is a line of its own."""
+
+import numpy as np
+
+from hydrotone.algorithms.arrays import Array
+from hydrotone.algorithms.jit import kernel
+
+_CLUSTER_CELLS = 0.8  # peaks of gamma closer than this start as one line; the likelihood then decides on a split
+_WIDEST_LINE_CELLS = 0.75  # half-power width of the line whose skirt is allowed for
+_NEAR_CELLS, _FAR_CELLS = 2, 7  # the neighbourhood that a line must stand over
+
+
+@kernel
+def clusters(gamma: Array, least: Array, points_a_cell: float, most: int) -> Array:
+    """Rows of (centre, lower, upper) in grid points, ascending, for the `most` strongest clusters of gamma.
+
+    A cluster counts if its sum is above `least` there. Lower and upper are the two points that match its moments.
+    """
+    points, reach = len(gamma), int(_CLUSTER_CELLS * points_a_cell)
+    height = np.zeros(points)
+    for m in range(points):
+        if gamma[m] * (2 * reach + 1) > least[m] and gamma[m - 1] <= gamma[m] > gamma[m + 1 - points]:
+            height[m] = gamma[m] / least[m]
+    left = gamma.copy()
+    found = np.full((points, 3), np.nan)
+    count = 0
+    while count < most:
+        peak = height.argmax()
+        if height[peak] == 0:
+            break
+        total = mean = square = cube = 0.0
+        for offset in range(-reach, reach + 1):
+            m = (peak + offset) % points
+            total, mean = total + left[m], mean + left[m] * offset
+            square, cube = square + left[m] * offset**2, cube + left[m] * offset**3
+            left[m] = height[m] = 0
+        if total > least[peak]:
+            mean, square, cube = mean / total, square / total, cube / total
+            deviation = np.sqrt(max(square - mean**2, (points_a_cell / 10) ** 2))
+            lean = (cube - 3 * mean * square + 2 * mean**3) / (2 * deviation**3)
+            found[peak, 0] = peak + mean
+            found[peak, 1] = peak + max(mean + deviation * (lean - np.sqrt(1 + lean**2)), -reach)
+            found[peak, 2] = peak + min(mean + deviation * (lean + np.sqrt(1 + lean**2)), reach)
+            count += 1
+    out = np.empty((count, 3))
+    for m in range(points - 1, -1, -1):
+        if not np.isnan(found[m, 0]):
+            count -= 1
+            for column in range(3):
+                out[count, column] = found[m, column]
+    return out
+
+
+@kernel
+def surroundings(power: Array, floor: Array, places: Array, points_a_cell: float) -> Array:
+    """How far the spectrum just beside each place stands over the floor (at least 1): high on a hump or a cliff.
+
+    Each side gives its second-lowest cell, so that a neighbouring line does not count; the higher side wins.
+    """
+    out = np.ones(len(places))
+    for k in range(len(places)):
+        for side in (-1, 1):
+            lowest = second = np.inf
+            for cell in range(_NEAR_CELLS, _FAR_CELLS + 1):
+                value = power[round(places[k] + side * cell * points_a_cell) % len(power)]
+                lowest, second = min(lowest, value), min(second, max(lowest, value))
+            out[k] = max(out[k], second / floor[round(places[k]) % len(power)])
+    return out
+
+
+@kernel
+def skirts(cells: Array, power: Array) -> Array:
+    """The power that stronger lines could leave in each line's cell, if they were wide: a Lorentzian's tail."""
+    out = np.zeros(len(cells))
+    for k in range(len(cells)):
+        for other in range(len(cells)):
+            if power[other] > power[k]:
+                out[k] += power[other] * _WIDEST_LINE_CELLS / (2 * np.pi * (cells[k] - cells[other]) ** 2)
+    return out
+
+
+@kernel
+def behaviour(amplitudes: Array, turns: Array, noise: Array) -> tuple[Array, Array]:
+    """From amplitudes (windows by lines by channels) in windows that follow on, two measures of each line.
+
+    Steadiness is the share of its power that is one pure sine through all windows: near 1 for a true line, and near
+    1 / windows for noise or for a part of a wide line. `turns` is the phase that it should advance in a window.
+    The lasting power leaves out the loudest window, so that a short sound does not count.
+    """
+    windows, lines, channels = amplitudes.shape
+    steadiness, lasting = np.zeros(lines), np.zeros(lines)
+    for k in range(lines):
+        lags = np.zeros(windows, np.complex128)
+        loudest = 0.0
+        for t in range(windows):
+            for lag in range(t + 1):
+                later, earlier = amplitudes[t, k], amplitudes[t - lag, k]
+                product = 0j
+                for c in range(channels):
+                    product += later[c] * earlier[c].conjugate()
+                lags[lag] += product
+                if lag == 0:
+                    loudest = max(loudest, product.real)
+        total = lags[0].real
+        coherent = 0.0
+        for slip in (-1.2, 0.0, 1.2):  # the frequency is not known to the resolution of the whole span
+            tuned = total
+            for lag in range(1, windows):
+                tuned += 2 * (lags[lag] * np.exp(-1j * lag * (turns[k] + slip / windows))).real
+            coherent = max(coherent, tuned / windows)
+        steadiness[k] = (coherent - noise[k]) / max(total - windows * noise[k], noise[k])
+        lasting[k] = (total - loudest) / max(windows - 1, 1)
+    return steadiness, lasting

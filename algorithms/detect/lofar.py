@@ -1,0 +1,103 @@
+"""The LOFAR lane: long windows, averaged over half a minute, for lines too faint for short ones."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+from scipy.fft import fft
+
+from hydrotone.algorithms.arrays import Array
+from hydrotone.algorithms.detect.line import HOLD_SCORE, Line
+from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, hann_peaks, signed_hz
+from hydrotone.algorithms.detect.threshold import deviations, threshold_excess
+from hydrotone.algorithms.floor import noise_floor
+from hydrotone.algorithms.history import History
+from hydrotone.algorithms.sbl.fit import hann
+from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE
+
+WINDOWS = 16  # a LOFAR window is this many short ones: 8 s by default
+FINENESS = 8  # and its grid is this many times finer than the default SBL grid
+STEPS_A_WINDOW = 8
+_AVERAGED = 24
+_FLOOR_REACH_CELLS = 40
+_RECENT = 3
+
+
+class _Look(NamedTuple):
+    power: Array
+    floor: Array
+    evidence: Array  # power over floor, but 1 where a louder lane has already explained it
+    end: int  # the sample after its window
+
+
+class Lofar:
+    """One sub-band's LOFAR spectrum. Until a whole window has been heard, it uses the audio that there is."""
+
+    def __init__(self, rate: float, size: int, points: int, false_alarms: float) -> None:
+        self._rate, self._size, self._points, self._false_alarms = rate, size, points, false_alarms
+        self._looks: deque[_Look] = deque(maxlen=_AVERAGED)
+        self._explained_until = np.zeros(points, int)
+        self._audio = History(size)
+        self._whole = False
+        self._count = 0
+        self.power = self.floor = np.zeros(points)  # of a line, in the unit of `Line.power`
+        self.span_s = 0.0
+
+    def append(self, samples: Array) -> None:
+        self._audio.append(samples)
+        self._count += len(samples)
+
+    def skip(self, samples: int) -> None:
+        """Audio is missing: no window may span that, and spectra go once they are older than the average is long."""
+        self._audio = History(self._size)
+        self._count += samples
+        while self._looks and self._count - self._looks[0].end > _AVERAGED * self._size / STEPS_A_WINDOW:
+            self._looks.popleft()
+
+    def explain(self, frequency_hz: float, reach_hz: float) -> None:
+        """A strong line is here now. Leave it out, or it would haunt the average long after it has moved or ended."""
+        place, reach = (round(hz * self._points / self._rate) for hz in (frequency_hz, reach_hz))
+        np.put(self._explained_until, range(place - reach, place + reach + 1), self._count, "wrap")
+
+    def step(self, sharing: Array, channels: int) -> list[Line]:
+        """Add the newest window to the average, and return the lines. `sharing` may be on a coarser grid."""
+        audio = self._audio.last(self._size)
+        size = len(audio)
+        if size < self._size // 4 or (size < self._size and self._whole and self._looks):
+            return []
+        if not self._whole:
+            self._looks.clear()
+        self._whole = size == self._size
+        sharing = sharing[np.arange(self._points) * len(sharing) // self._points]
+        points_a_cell, taper = self._points / size, hann(size).astype(np.float32)
+        spectra = fft(audio.T * (taper * (2 / taper.sum())), self._points)
+        power = np.einsum("cf,cf->f", *[spectra.view(np.float32)] * 2).astype(float)
+        power = power[::2] + power[1::2]
+        if not power.any():
+            return []
+        least = LEAST_NOISE * power.sum() / points_a_cell
+        floor = noise_floor(power, points_a_cell, 1 / np.median(sharing), True, least, _FLOOR_REACH_CELLS)
+        evidence = np.where(self._explained_until > self._count - size, 1, power / floor)
+        self._looks.append(_Look(power, floor, evidence, self._count))
+        self.power = np.mean([look.power for look in self._looks], axis=0)
+        self.floor = np.mean([look.floor for look in self._looks], axis=0)
+        self.span_s = (self._count - self._looks[0].end + size) / self._rate
+
+        history = np.array([look.evidence for look in self._looks])
+        looks = 1 + 1.5 * (len(history) - 1) / STEPS_A_WINDOW
+        sigmas = deviations(self._false_alarms, size / self._rate, self.span_s)
+        excess = threshold_excess(sigmas, looks, sharing, channels, _FLOOR_REACH_CELLS * 0.6)
+        places, heights, scores = hann_peaks(history.mean(axis=0), excess, points_a_cell)
+        nearest = np.rint(places).astype(int) % self._points
+        # A line that has ended lingers in the average, and a short sound fills only a few of its spectra.
+        recent = history[-_RECENT:, nearest].mean(axis=0) - 1
+        lasting = (np.median(history[:, nearest], axis=0) - 1) / (excess[nearest] * 0.6)
+        scores = np.minimum(scores, np.maximum(lasting, HOLD_SCORE))
+        lines = []
+        for k, hz in enumerate(signed_hz(places, self._points, self._rate).tolist()):
+            if recent[k] > (heights[k] - 1) / 5:
+                snr = (heights[k] - 1) * HANN_BANDWIDTH_CELLS * self._rate / size
+                level = (heights[k] - 1) * self.floor[nearest[k]]
+                amplitudes = spectra[None, :, nearest[k]].copy()
+                lines.append(Line(hz, level, snr, scores[k], "lofar", self.span_s, amplitudes=amplitudes))
+        return lines

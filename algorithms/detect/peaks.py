@@ -1,0 +1,32 @@
+"""Lines from the peaks of a Hann periodogram, as the FFT and LOFAR detectors find them."""
+
+import numpy as np
+
+from hydrotone.algorithms.arrays import Array
+from hydrotone.algorithms.detect.evidence import surroundings
+from hydrotone.algorithms.detect.line import HOLD_SCORE
+
+HANN_BANDWIDTH_CELLS = 1.5
+
+
+def hann_peaks(ratio: Array, excess: Array, points_a_cell: float) -> tuple[Array, Array, Array]:
+    """The places (in grid points), heights and scores of the peaks of `ratio`, a circular spectrum over its floor.
+
+    A peak must stand over its surroundings, and over the side lobes of stronger peaks.
+    """
+    top = np.flatnonzero(ratio > 1 + HOLD_SCORE * excess)
+    top = top[(ratio[top] >= ratio[top - 1]) & (ratio[top] > ratio[top + 1 - len(ratio)])]
+    before, at, after = np.log(np.maximum(ratio[[top - 1, top, top + 1 - len(ratio)]], 1e-30))
+    offset = (before - after) / (2 * (before - 2 * at + after))  # the main lobe is nearly a parabola in decibels
+    places, heights = top + offset, np.exp(at - (before - after) * offset / 4)
+    cells = np.maximum(abs(places - places[:, None]) / points_a_cell, 1.3)
+    side_lobes = ((heights > heights[:, None]) * heights / (np.pi * cells * (cells**2 - 1)) ** 2).sum(axis=1)
+    background = surroundings(ratio, np.ones(len(ratio)), places, points_a_cell) + 2 * side_lobes
+    scores = (heights / background - 1) / excess[top]
+    kept = scores > HOLD_SCORE
+    return places[kept], heights[kept], scores[kept]
+
+
+def signed_hz(places: Array, points: int, rate: float) -> Array:
+    """The frequencies, from -rate / 2 to rate / 2, of places on a circular grid."""
+    return np.asarray(((places / points + 0.5) % 1 - 0.5) * rate)

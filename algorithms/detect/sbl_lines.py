@@ -1,0 +1,96 @@
+"""Lines from an SBL fit. Gamma proposes them; its grid peaks are too coarse to be measurements."""
+
+import numpy as np
+
+from hydrotone.algorithms.arrays import Array
+from hydrotone.algorithms.detect.evidence import behaviour, clusters, skirts, surroundings
+from hydrotone.algorithms.detect.line import HOLD_SCORE, RESUME_SCORE, Line
+from hydrotone.algorithms.detect.peaks import signed_hz
+from hydrotone.algorithms.detect.refine import Refined, refine
+from hydrotone.algorithms.sbl import WindowFit
+from hydrotone.algorithms.sbl.toeplitz import inverse_column
+
+STEADY_WINDOWS = 5  # how many separate windows the test of steadiness looks back
+_STEADY = 0.75  # a line that may be a neighbour's skirt, or part of a hump, must be this steady
+_STEADY_PAIR = 0.8
+_MOST_LINES_A_CELL = 0.4
+
+
+class SblLines:
+    """The lines of one window of one sub-band. Frequencies are relative to its centre.
+
+    `covariance` is the fit's summed covariance, `windows` the newest windows that do not overlap (windows by samples
+    by channels), and `excess` the threshold on (power / noise - 1) at each grid point. Powers in here are sums over
+    the channels.
+    """
+
+    def __init__(
+        self, fit: WindowFit, covariance: Array, depth: int, windows: Array, excess: Array, rate: float
+    ) -> None:
+        self._fit, self._covariance, self._windows, self._excess, self._rate = fit, covariance, windows, excess, rate
+        self._scale = 1 / depth
+        self._size, self._channels = windows.shape[1:]
+        self._points_a_cell = fit.points / self._size
+        self._spanned = int((fit.end_s - fit.start_s) * rate / self._size + 1e-6)
+
+    def find(self) -> list[Line]:
+        fit = self._fit
+        least = fit.noise_variance * self._excess * (0.8 * HOLD_SCORE / self._size)
+        found = clusters(fit.gamma, least, self._points_a_cell, int(_MOST_LINES_A_CELL * self._size))
+        if not len(found):
+            return []
+        radians = found * (2 * np.pi / fit.points)
+        self._u = inverse_column(fit.noise_variance * (self._channels / fit.points), fit.points, self._covariance[0])
+        excess = self._excess[np.rint(found[:, 0]).astype(int) % fit.points]
+        single = refine(self._covariance, self._scale, self._u, radians[:, 0].copy(), 1 + 2 * excess.min())
+        lines = self._judge(single, np.zeros(len(found), bool))
+        split = single.spread > 1 + HOLD_SCORE * excess
+        if split.any():
+            self._try_pairs(lines, single, radians, split)
+        return [line for line in lines if line is not None]
+
+    def _try_pairs(self, lines: list[Line | None], single: Refined, radians: Array, split: Array) -> None:
+        """Replace a line by two wherever two explain more, and each is a line in its own right."""
+        parents = np.repeat(np.arange(len(split)), 1 + split)
+        start, lower = single.radians[parents], np.flatnonzero(parents[1:] == parents[:-1])
+        start[lower] += radians[split, 1] - radians[split, 0]
+        start[lower + 1] += radians[split, 2] - radians[split, 0]
+        parts = self._judge(refine(self._covariance, self._scale, self._u, start, np.inf), split[parents])
+        for k in lower:
+            if parts[k] is not None and parts[k + 1] is not None:
+                lines[parents[k]] = parts[k]
+                lines.append(parts[k + 1])
+
+    def _judge(self, refined: Refined, paired: Array) -> list[Line | None]:
+        fit, noise = self._fit, refined.noise
+        places = refined.radians * (fit.points / (2 * np.pi))
+        nearest = np.rint(places).astype(int) % fit.points
+        excess, power = self._excess[nearest], refined.power - noise
+        amplitudes = refined.weights.conj().astype(np.complex64) @ self._windows
+        steadiness, _ = behaviour(amplitudes, refined.radians * self._size, noise)
+        _, lasting = behaviour(amplitudes[-max(self._spanned, 2) :], refined.radians, noise)
+        background = noise * surroundings(fit.periodogram, fit.noise_variance, places, self._points_a_cell)
+        background += skirts(places / self._points_a_cell, power)
+        scores = power / (noise * excess)
+        clear_scores = (refined.power / background - 1) / excess
+        lasting_scores = (lasting / noise - 1) / (excess * RESUME_SCORE)
+        # Steadiness means little in a few windows. Without integration, a pair is left for the tracker to doubt.
+        testable = len(amplitudes) >= STEADY_WINDOWS - 1
+        frequency_hz = signed_hz(places, fit.points, self._rate)
+        snr = power * self._rate / (fit.noise_variance[nearest] * self._channels)
+        lines: list[Line | None] = []
+        for k, score in enumerate(scores.tolist()):
+            doubtful = bool(paired[k])
+            if paired[k]:
+                score *= (testable and steadiness[k] > _STEADY_PAIR) if self._spanned > 2 else 1
+            elif not (testable and steadiness[k] > _STEADY):
+                score = clear_scores[k]
+            else:
+                doubtful = clear_scores[k] < 1
+            if not score > HOLD_SCORE:
+                lines.append(None)
+                continue
+            score = min(score, max(lasting_scores[k], HOLD_SCORE))
+            span_s = fit.end_s - fit.start_s
+            lines.append(Line(frequency_hz[k], 4 * power[k], snr[k], score, "sbl", span_s, amplitudes[:, k], doubtful))
+        return lines

@@ -1,0 +1,159 @@
+"""One track for one line, through fades, drift and crossings.
+
+Times and frequencies are in windows and cells (1 / window), so that the rules hold for any window.
+"""
+
+import math
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from operator import attrgetter
+
+from hydrotone.algorithms.detect.line import RESUME_SCORE, Line
+
+_CONFIRM_WINDOWS = 0.5  # a line must stay over the threshold this long
+_CONFIRM_DOUBTFUL_WINDOWS = 3.0
+_GATE_CELLS = 1.0
+_TIGHT_GATE_CELLS = 0.15  # for a doubtful line that has no track yet, and for LOFAR's precise lines
+_LOFAR_GATE_CELLS = 0.4
+_FADE_WINDOWS = 2.0  # after an absence this long, a track needs a clearer line to go on
+_COAST_WINDOWS = 6.0, 40.0  # an absent track is kept for as long as it has lived, within these bounds
+_SHARED_WINDOWS = 40.0
+_POSITION_WINDOWS, _SLOPE_WINDOWS = 1.0, 8.0  # time constants
+
+
+@dataclass(slots=True)
+class Track:
+    line: Line  # the last one seen
+    cell: float  # smoothed frequency, at the time `fitted`
+    born: float
+    fitted: float
+    seen: float
+    slope: float = 0.0  # cells a window
+    strong_for: float = 0.0
+    number: int = 0  # 0 until confirmed
+    confirmed_s: float = 0.0
+    seen_s: float = 0.0
+    expected: float = 0.0  # its frequency now, by prediction
+
+
+class Tracker:
+    """Joins lines into numbered tracks. After each `update`, `started` and `ended` hold what changed."""
+
+    def __init__(self, window_s: float, stride_s: float, first_number: int = 1) -> None:
+        self._window_s, self._step = window_s, stride_s / window_s
+        self._next_number = first_number
+        self._tracks: list[Track] = []
+        self.started: list[Track] = []
+        self.ended: list[Track] = []
+
+    def update(self, time_s: float, lines: list[Line], long_lines: list[Line]) -> list[Track]:
+        """Take one stride's lines, and LOFAR's latest. Return the confirmed tracks that are present, by frequency."""
+        now = time_s / self._window_s
+        self.started, self.ended = [], []
+        self._drop_lost(now)
+        for track in self._tracks:
+            track.expected = track.cell + track.slope * min(now - track.fitted, _COAST_WINDOWS[1] / 2)
+        self._tracks.sort(key=attrgetter("expected"))
+        fresh = self._associate(now, lines)
+        if long_lines:
+            # Where short windows see a line, LOFAR only repeats it, late.
+            taken = [track.expected for track in self._tracks if track.number and track.seen == now]
+            fresh += self._associate(now, [line for line in long_lines if not self._near(taken, line)])
+        for line in fresh:
+            self._tracks.append(Track(line, line.frequency_hz * self._window_s, now, now, now))
+        present = []
+        for track in self._tracks:
+            if track.seen == now:
+                track.seen_s = time_s
+                if track.number or self._confirm(track):
+                    present.append(track)
+        return sorted(present, key=attrgetter("line.frequency_hz"))
+
+    def finish(self) -> list[Track]:
+        """End all tracks, and return those that had been confirmed."""
+        tracks, self._tracks = self._tracks, []
+        return [track for track in tracks if track.number]
+
+    def _near(self, cells: list[float], line: Line) -> bool:
+        cell = line.frequency_hz * self._window_s
+        return bisect_left(cells, cell - _GATE_CELLS / 2) < bisect_right(cells, cell + _GATE_CELLS / 2)
+
+    def _drop_lost(self, now: float) -> None:
+        kept = []
+        for track in self._tracks:
+            life = track.seen - track.born + (track.line.method == "lofar") * _COAST_WINDOWS[1]
+            patience = min(max(life, _COAST_WINDOWS[0]), _COAST_WINDOWS[1]) if track.number else 2.5 * self._step
+            if now - track.seen <= patience and now - track.fitted <= _SHARED_WINDOWS:
+                kept.append(track)
+            elif track.number:
+                self.ended.append(track)
+        self._tracks = kept
+
+    def _gate(self, track: Track, line: Line, now: float) -> float:
+        if now - track.seen > _FADE_WINDOWS and line.score < RESUME_SCORE:
+            return 0.0
+        if line.method == "lofar":
+            return _LOFAR_GATE_CELLS
+        if line.doubtful and not track.number:
+            return _TIGHT_GATE_CELLS
+        return _GATE_CELLS
+
+    def _associate(self, now: float, lines: list[Line]) -> list[Line]:
+        """Give lines to tracks, confirmed and nearest first. Return the lines that may start tracks of their own."""
+        tracks = [track for track in self._tracks if track.seen != now]
+        expected = [track.expected for track in tracks]
+        pairs = []
+        for i, line in enumerate(lines):
+            cell = line.frequency_hz * self._window_s
+            for j in range(bisect_left(expected, cell - _GATE_CELLS), bisect_right(expected, cell + _GATE_CELLS)):
+                distance = abs(cell - expected[j])
+                if distance < self._gate(tracks[j], line, now):
+                    pairs.append((not tracks[j].number, distance, i, j))
+        pairs.sort()
+        owners: dict[int, tuple[int, float]] = {}
+        for _, distance, i, j in pairs:
+            if i not in owners and tracks[j].seen != now:
+                owners[i] = j, distance
+                tracks[j].seen = now
+        # Crossing lines merge for a while. A line that lies between two tracks steers neither, so that both come out
+        # on their own courses.
+        shared = {
+            i
+            for tentative, distance, i, j in pairs
+            if not tentative
+            and tracks[j].seen != now
+            and i in owners
+            and self._merged(tracks[j], distance, owners[i][1])
+        }
+        for i, (j, _) in owners.items():
+            tracks[j].line = lines[i]
+            if i not in shared:
+                self._steer(tracks[j], now)
+        return [line for i, line in enumerate(lines) if i not in owners and line.score >= 1]
+
+    @staticmethod
+    def _merged(rival: Track, distance: float, owner_distance: float) -> bool:
+        return rival.fitted - rival.born > _SLOPE_WINDOWS and distance < max(4 * owner_distance, _TIGHT_GATE_CELLS)
+
+    def _steer(self, track: Track, now: float) -> None:
+        """An alpha-beta filter, whose gains start as those of a least-squares line."""
+        error = track.line.frequency_hz * self._window_s - track.expected
+        age = now - track.born
+        pull = (
+            1.0 if now - track.fitted > _FADE_WINDOWS else 1 - math.exp(-self._step / min(age / 2, _POSITION_WINDOWS))
+        )
+        track.cell, track.fitted = track.expected + pull * error, now
+        if track.line.method == "lofar":
+            track.slope = 0.0
+        elif pull < 1:
+            track.slope += pull * error / min(max(age, 2 * _POSITION_WINDOWS), _SLOPE_WINDOWS)
+
+    def _confirm(self, track: Track) -> bool:
+        track.strong_for += self._step * (track.line.score >= 1)
+        needed = _CONFIRM_DOUBTFUL_WINDOWS if track.line.doubtful else _CONFIRM_WINDOWS
+        if track.strong_for < needed - 1e-9:
+            return False
+        track.number, track.confirmed_s = self._next_number, track.seen_s
+        self._next_number += 1
+        self.started.append(track)
+        return True

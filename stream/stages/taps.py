@@ -1,0 +1,139 @@
+"""The source's stage: full-rate audio in, small named taps out.
+
+- `band`, once a stride: `samples` are the sub-bands (sub-bands by samples by channels, complex), for the tonals stage.
+  `tick` is the stride's number, and `first_tick` the run's first.
+- `wave`, once a stride: the band as real `samples` at `rate_hz`, where a frequency f stands for `offset_hz` + f.
+  It has one good channel, or all of them if there is an array.
+- `envelope`, once a stride: the cavitation band's envelope, if the rate leaves one.
+- `health`, once a second: the `channels` and the `input_spectrum` of `status`.
+- `end`: the stream is over.
+
+`channels` are input numbers from 1. Those that are not `good` are zeros.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from hydrotone.algorithms.arrays import Array, decibels
+from hydrotone.algorithms.demon import Envelope, cavitation_band
+from hydrotone.algorithms.health import SPECTRUM_SAMPLES, ChannelHealth
+from hydrotone.algorithms.resample.bands import LowPass, SubBands, Wave
+from hydrotone.algorithms.resample.strides import Strides
+from hydrotone.stream.errors import UserError
+from hydrotone.stream.limits import checked_channels, checked_layout
+from hydrotone.stream.message import Message
+from hydrotone.stream.settings import Settings
+from hydrotone.stream.sources.base import Block
+
+_VERDICTS_A_SECOND = 4
+
+
+class Taps:
+    def __init__(self, settings: Settings, rate: float, channels: int, run: str) -> None:
+        self._settings, self._rate, self._run = settings, rate, run
+        self._channels = checked_channels(settings, channels)
+        self._layout = checked_layout(settings, rate, len(self._channels))
+        try:
+            self._cavitation_hz = cavitation_band(rate, settings.demon_band) if settings.demon else None
+        except ValueError as error:
+            raise UserError(f"--demon-band: {error}") from None
+        self._health = ChannelHealth(np.array(self._channels) - 1)
+        self._wave_column = 0
+        self._first_tick: int | None = None
+        self._block = Block(np.empty(0), 0)
+        self._started = False
+        self._restart(0)
+        self.band_hz = [self._layout.low_hz, self._layout.high_hz]
+        self.delay_s = self._low_pass.chain.delay_s + self._sub_bands.delay_s
+        self.shortest_s = math.ceil(self._layout.size / self._layout.hop) * settings.stride
+
+    def push(self, block: Block) -> list[Message]:
+        """The taps that `block` completes. Samples from before the end of the last block are dropped."""
+        messages = []
+        if block.index > self._next:
+            messages += self._flush()
+            self._restart(block.index)
+        self._block, self._started = block, True
+        samples = block.samples[self._next - block.index :]
+        while len(samples):
+            # Verdicts fall on fixed samples, so that no result depends on how the audio was split.
+            verdict = math.floor((self._next + 0.5) * _VERDICTS_A_SECOND / self._rate) + 1
+            due = math.ceil(verdict * self._rate / _VERDICTS_A_SECOND - 0.5)
+            piece, samples = np.split(samples, [due - self._next])
+            self._next += len(piece)
+            messages += self._filter(self._health.mend(piece), last=False)
+            if self._next == due:
+                self._health.judge()
+                if verdict % _VERDICTS_A_SECOND == 0:
+                    messages.append(self._report_health())
+        return messages
+
+    def finish(self) -> list[Message]:
+        end_s = self._next / self._rate
+        return [*self._flush(), self._message("end", end_s, end_s)]
+
+    def _restart(self, index: int) -> None:
+        """Start the filters afresh at sample `index`, on the stream's own grid of strides."""
+        layout, settings, count = self._layout, self._settings, len(self._channels)
+        self._next = index
+        self._low_pass = LowPass(self._rate, count, layout.centres_hz[-1] + float(layout.rate) / 2, index)
+        self._sub_bands = SubBands(self._low_pass.chain, layout, layout.centres_hz)
+        self._band_strides = Strides(layout.hop, self._sub_bands.firsts)
+        band_hz = layout.low_hz, layout.high_hz
+        self._wave = Wave(self._low_pass.chain, count if settings.array else 1, band_hz, settings.stride)
+        self._wave_strides = Strides(self._wave.hop, [self._wave.first])
+        self._envelope = Envelope(self._rate, count, self._cavitation_hz) if self._cavitation_hz else None
+        if self._envelope:
+            self._envelope_strides = Strides(math.ceil(settings.stride * self._envelope.rate), [0])
+            self._envelope_start_s = index / self._rate
+
+    def _flush(self) -> list[Message]:
+        nothing = np.empty((0, len(self._channels)), np.float32)
+        return list(self._filter(nothing, last=True)) if self._started else []
+
+    def _filter(self, samples: Array, last: bool) -> Iterator[Message]:
+        good = self._health.good
+        low = self._low_pass.push(samples, last)
+        self._health.listen(low)
+        for tick, bands in self._band_strides.push(self._sub_bands.push(low, last)):
+            self._first_tick = tick if self._first_tick is None else self._first_tick
+            bands[..., ~good] = 0
+            about = {"first_tick": self._first_tick, "input_rate_hz": self._rate, "channels": self._channels}
+            yield self._stride("band", tick, samples=bands, tick=tick, band_hz=self.band_hz, good=good, **about)
+        yield from self._waves(low, last)
+        if self._envelope and not last:
+            rate = self._envelope.rate
+            for tick, (part,) in self._envelope_strides.push([self._envelope.push(samples, good)]):
+                start_s, end_s = (self._envelope_start_s + n * len(part) / rate for n in (tick, tick + 1))
+                band_hz = list(self._cavitation_hz or ())
+                yield self._message("envelope", start_s, end_s, samples=part, rate_hz=float(rate), band_hz=band_hz)
+
+    def _waves(self, low: Array, last: bool) -> Iterator[Message]:
+        good = self._health.good
+        if not good[self._wave_column]:
+            self._wave_column = int(good.argmax())
+        columns = slice(None) if self._settings.array else slice(self._wave_column, self._wave_column + 1)
+        axes = {"rate_hz": float(self._wave.rate), "offset_hz": self._wave.offset_hz, "band_hz": self.band_hz}
+        for tick, (wave,) in self._wave_strides.push([self._wave.push(low[:, columns], last)]):
+            wave[:, ~good[columns]] = 0
+            yield self._stride("wave", tick, samples=wave, channels=self._channels[columns], good=good[columns], **axes)
+
+    def _report_health(self) -> Message:
+        health, end_s = self._health, self._next / self._rate
+        rows = zip(self._channels, decibels(health.power).round(1).tolist(), health.flags, strict=True)
+        channels = [{"channel": number, "level_db": level_db, "flag": flag} for number, level_db, flag in rows]
+        level_db = decibels(health.input_density(self._rate)).astype(np.float32)
+        spectrum = {"level_db": level_db, "first_hz": 0.0, "step_hz": self._rate / SPECTRUM_SAMPLES}
+        return self._message("health", end_s - 1, end_s, channels=channels, input_spectrum=spectrum)
+
+    def _stride(self, kind: str, number: int, **body: Any) -> Message:
+        start_s, end_s = (round(tick * self._settings.stride, 9) for tick in (number, number + 1))
+        return self._message(kind, start_s, end_s, **body)
+
+    def _message(self, kind: str, start_s: float, end_s: float, **body: Any) -> Message:
+        block = self._block
+        utc = None if block.utc is None else block.utc + end_s - block.index / self._rate
+        return Message(kind, self._run, start_s, end_s, utc, block.captured, body)
