@@ -18,9 +18,9 @@ LOWEST_FUNDAMENTAL_HZ = 2.0
 _HIGHEST_FIRST_ORDER = 64  # a zoomed band holds only high harmonics
 _FILLED = 0.4  # the chance that a tooth holds a line
 _LOOSE_SHARES = (0.05, 0.8)  # of a comb's lines: wide, or measured at another moment of a Doppler sweep
-_DOUBT = 3.0  # holds the chance of a false comb to about exp(-3) or less
+_DOUBT = 1.5  # with the cost of the search, holds false combs to about one scene in 200
 _LOYALTY = 3.0  # added for a comb that was there before, so that families do not flicker
-_HOPELESS = 9.0  # the fall from its best score at which a comb is followed no further
+_HOPELESS = 7.0  # the fall from its best score at which a comb is followed no further
 
 
 @dataclass(frozen=True)

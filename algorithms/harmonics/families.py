@@ -27,7 +27,7 @@ class _Sighting:
 
 
 class Families:
-    """Groups tracks under fundamentals, which need not be present. A family keeps its number through a minute's fade."""
+    """Groups tracks under fundamentals, which need not be present. A number outlasts a minute's fade."""
 
     def __init__(self, first_number: int = 1) -> None:
         self._numbers = count(first_number)

@@ -4,7 +4,7 @@ import cmath
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,8 +29,7 @@ def _reach_hz(frequency_hz: float) -> float:
     return 0.1 + 0.002 * frequency_hz
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     time_s: float
     level_db: float
     direction: complex = 0j  # exp(j bearing); shorter where the bearing is unsteady, and 0 where there is none
@@ -133,7 +132,7 @@ class LineMemory:
     def _match(self, reports: Sequence[Report], frequency_hz: Array) -> dict[int, Line]:
         """Known lines by index into `reports`.
 
-        The settled background goes by its frequency first, since a track may jump from one line to another as they cross.
+        The settled background goes by its frequency first, since tracks may swap as lines cross.
         """
         if not reports:
             return {}

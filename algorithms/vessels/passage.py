@@ -16,6 +16,7 @@ _AT_PEAK_DB = 3.0
 _OVERLAP_S = 10.0
 _FLICKER_S = 10.0  # a line that is silent for less is still there
 _MOST_LINES = 1000
+_UNHEARD = Reading(0.0, -math.inf)
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Passage:
     start_s: float
     last_s: float
     lines: list[Line] = field(default_factory=list)  # in the order they joined; silent ones too
-    broadband_peak: Reading = Reading(0.0, -math.inf)
+    broadband_peak: Reading = _UNHEARD
     number: int | None = None  # given when it is announced
     evidence: float = 0.0  # it is announced at 1
     silent_s: float = 0.0

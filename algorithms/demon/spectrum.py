@@ -1,0 +1,81 @@
+"""The spectrum of an envelope, and its noise floor."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from hydrotone.algorithms.arrays import Array
+from hydrotone.algorithms.demon.envelope import HIGHEST_MODULATION_HZ
+
+SHORTEST_S = 2.0
+_SEGMENT_S = 8.0  # parts the harmonics of a 60 rpm shaft
+_TREND_S = 2.0
+_LIMIT = 5.0  # times the median deviation: 3.4 standard deviations of steady noise
+_FLAT = 1e-4  # a median deviation under this is the rounding error of silence
+_FLOOR_REACH_HZ = 4.0
+
+
+@dataclass(frozen=True)
+class Modulation:
+    """Point i is at i x `step_hz`. A line of modulation depth m has a `power` of m squared."""
+
+    power: Array
+    floor: Array  # the mean power of noise alone
+    step_hz: float
+    resolution_hz: float
+    averages: float  # independent segments behind each point
+
+    def deviations(self) -> Array:
+        """How far each point stands over the floor, in standard deviations of a normal variable (Wilson-Hilferty)."""
+        return np.asarray((np.cbrt(self.power / self.floor) - _cube_root_mean(self.averages)) * 3 * self.averages**0.5)
+
+
+def modulation_spectrum(envelope: Array, rate: float) -> Modulation:
+    """Welch's spectrum of at least `SHORTEST_S` of an `Envelope`'s output, with drift removed and snaps limited."""
+    if len(envelope) < SHORTEST_S * rate:
+        raise ValueError(f"the envelope must last {SHORTEST_S:g} s; got {len(envelope) / rate:g} s")
+    ripple = _ripple(np.asarray(envelope, float), rate)
+    length = min(len(ripple), round(_SEGMENT_S * rate))
+    count = math.ceil(2 * len(ripple) / length) - 1
+    starts = np.linspace(0, len(ripple) - length, count).astype(int)
+    window = np.hanning(length)
+    size = round(2 * _SEGMENT_S * rate)
+    step_hz = rate / size
+    spectra = np.fft.rfft(sliding_window_view(ripple, length)[starts] * window, size)
+    power = np.mean(np.abs(spectra[:, : round(HIGHEST_MODULATION_HZ / step_hz) + 1] * 2 / window.sum()) ** 2, axis=0)
+
+    # Segments that overlap count for less. The curve fits a Hann window's squared correlation with itself.
+    shared = np.exp(-14.4 * ((starts[:, None] - starts) / length) ** 2)
+    averages = float(count**2 / shared.sum())
+    floor = _median_floor(power, step_hz, rate / length) / _cube_root_mean(averages) ** 3
+    return Modulation(power, np.maximum(floor, 1e-30), step_hz, rate / length, averages)
+
+
+def _cube_root_mean(averages: float) -> float:
+    return 1 - 1 / (9 * averages)
+
+
+def _ripple(envelope: Array, rate: float) -> Array:
+    reach = round(_TREND_S * rate / 2)
+    weights = np.hanning(2 * reach + 1)
+    ripple = envelope - np.convolve(np.pad(envelope, reach, "reflect"), weights / weights.sum(), "valid")
+    ripple -= np.median(ripple)
+    deviation = np.median(np.abs(ripple))
+    if deviation < _FLAT:
+        return np.zeros_like(ripple)
+    ripple = np.clip(ripple, -_LIMIT * deviation, _LIMIT * deviation)
+    return np.asarray(ripple - ripple.mean())
+
+
+def _median_floor(power: Array, step_hz: float, resolution_hz: float) -> Array:
+    """A running median. Toward 0 Hz, where waves and drift pile up, it also looks over a shorter reach."""
+    reach = round(max(_FLOOR_REACH_HZ, 25 * resolution_hz) / step_hz)
+    centres = np.linspace(0, len(power) - 1, 61).astype(int)
+    windows = sliding_window_view(power, 2 * reach + 1)
+    points = np.arange(len(power))
+    wide = np.interp(points, centres, np.median(windows[np.clip(centres - reach, 0, len(windows) - 1)], axis=1))
+    low = np.geomspace(0.5 / step_hz, reach, 8)
+    narrow = [np.median(power[round(0.3 * centre) : round(1.7 * centre) + 1]) for centre in low]
+    return np.asarray(np.maximum(wide, np.interp(points, low, narrow, right=0)))

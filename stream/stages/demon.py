@@ -1,0 +1,50 @@
+"""Turns the cavitation envelope into `demon` messages."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+import numpy as np
+
+from hydrotone.algorithms.arrays import decibels
+from hydrotone.algorithms.demon import modulation_spectrum, propeller_rates
+from hydrotone.algorithms.demon.spectrum import SHORTEST_S
+from hydrotone.stream.message import Message
+from hydrotone.stream.settings import Settings
+
+_HISTORY_S = 24.0  # longer finds fainter lines, but smears a shaft that changes speed
+
+
+class DemonStage:
+    """A spectrum for each whole second since the start or the last gap, from up to 24 s of the envelope."""
+
+    takes = ("envelope",)
+
+    def __init__(self, settings: Settings) -> None:
+        self._held = np.empty(0, np.float32)
+        self._end_s = 0.0
+        self._ahead = 0  # samples held past the next spectrum's end; negative until it is due
+
+    def process(self, message: Message) -> Iterator[Message]:
+        samples, rate = message.body["samples"], message.body["rate_hz"]
+        if not len(self._held) or abs(message.start_s - self._end_s) > 0.5 / rate:
+            self._held, self._ahead = self._held[:0], -round(SHORTEST_S * rate)
+        history = round(_HISTORY_S * rate)
+        self._held = np.concatenate([self._held[-history:], samples])
+        self._ahead += len(samples)
+        self._end_s = message.end_s
+        while self._ahead >= 0:
+            envelope = self._held[: len(self._held) - self._ahead][-history:]
+            end_s = message.end_s - self._ahead / rate
+            self._ahead -= round(rate)
+            spectrum = modulation_spectrum(envelope, rate)
+            yield message.derive(
+                "demon",
+                end_s - len(envelope) / rate,
+                end_s,
+                level_db=decibels(spectrum.power).astype(np.float32),
+                floor_db=decibels(spectrum.floor).astype(np.float32),
+                first_hz=0.0,
+                step_hz=spectrum.step_hz,
+                band_hz=list(message.body["band_hz"]),
+                **asdict(propeller_rates(spectrum)),
+            )
