@@ -39,8 +39,8 @@ def feed(recorder, messages):
     recorder.flush()
 
 
-def record(out, messages, recordings=(), **settings):
-    recorder = Recorder(Settings(out=out, **settings), recordings)
+def record(out, messages, **settings):
+    recorder = Recorder(Settings(out=out, **settings))
     feed(recorder, messages)
     recorder.close()
     assert not recorder.warnings

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from hydrotone.stream.coverage import Coverage
 from hydrotone.stream.message import Message
 from hydrotone.stream.settings import Settings
+from hydrotone.stream.store.folder import day_name
 from hydrotone.stream.store.rows import Detection, Event, utc_at
 from hydrotone.stream.store.waterfalls import LAYERS, PackedRow, Row, Thinner
 
@@ -27,23 +28,22 @@ class Batch:
 
 
 class Digest:
-    """Follows one run.
+    """Follows one run, which lasts `seconds` if that is known.
 
     Of a track it keeps the first row, then the first in each whole second of `end_s`.
     """
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, seconds: float | None = None) -> None:
         self._all_detections = settings.all_detections
         self._step_db = 0.01 if settings.waterfall_step == 0 else 0.5
-        self._thinners = {kind: Thinner(settings.waterfall_step) for kind in LAYERS}
+        self._thinners = {kind: Thinner(kind, settings.waterfall_step, seconds) for kind in LAYERS}
         self._coverage = Coverage()
         self._kept_s: dict[int, float] = {}  # the second of each track's last row
-        self._batch: Batch | None = None
+        self._batches: list[Batch] = []
+        self._day = ""
 
     def add(self, message: Message) -> None:
-        if self._batch is None:
-            self._batch = Batch(message.run, message.start_s, message.end_s, message.utc)
-        batch = self._batch
+        batch = self._batch_for(message)
         if message.end_s > batch.end_s:
             batch.end_s, batch.utc = message.end_s, message.utc
         if gap := self._coverage.add(message):
@@ -56,17 +56,27 @@ class Digest:
             details = dict(message.body)
             batch.events.append(Event(details.pop("event"), message.start_s, message.end_s, message.utc, details))
 
-    def take_rows(self, unfinished: bool) -> list[Row]:
-        """The waterfall rows since the last call, unrounded. A later row replaces an unfinished one."""
-        return [row for thinner in self._thinners.values() for row in thinner.take(unfinished)]
+    def take_rows(self) -> list[Row]:
+        """The waterfall rows since the last call, unrounded. A row that is not yet finished comes again later."""
+        return [row for thinner in self._thinners.values() for row in thinner.take()]
 
-    def take(self, unfinished: bool = True) -> Batch | None:
-        """All that came since the last call, or None if nothing did."""
-        batch, self._batch = self._batch, None
-        if batch:
-            batch.waterfalls = [row.pack(self._step_db) for row in self.take_rows(unfinished)]
-            self._kept_s = {track: s for track, s in self._kept_s.items() if s > batch.end_s - _FORGET_S}
-        return batch
+    def take(self) -> list[Batch]:
+        """All that came since the last call, as a batch for each day."""
+        batches, self._batches = self._batches, []
+        if batches:
+            for row in self.take_rows():
+                batch = next((batch for batch in batches if row.end_s <= batch.end_s), batches[-1])
+                batch.waterfalls.append(row.pack(self._step_db))
+            self._kept_s = {track: s for track, s in self._kept_s.items() if s > batches[-1].end_s - _FORGET_S}
+        return batches
+
+    def _batch_for(self, message: Message) -> Batch:
+        # Other kinds may lag behind, so only `tonals` turns the day.
+        day = day_name(message.end_s, message.utc) if message.kind == "tonals" else self._day
+        if day != self._day or not self._batches:
+            self._batches.append(Batch(message.run, message.start_s, message.end_s, message.utc))
+        self._day = day
+        return self._batches[-1]
 
     def _add_lines(self, message: Message, detections: list[Detection]) -> None:
         for line in message.body["lines"]:

@@ -12,7 +12,7 @@ AUDIO = "audio"
 JOB = "hydrotone-job"
 
 _DAY_FILE = re.compile(r"hydrotone-(\d{4}-\d\d-\d\d|day-\d+)(?:-part(\d+))?\.sqlite")
-_AUDIO_FILE = re.compile(r"hydrotone-band-.+\.wav")
+_AUDIO_FILE = re.compile(r"hydrotone-band-[\d.TZ]+\.wav")
 
 
 def day_name(time_s: float, utc: float | None) -> str:

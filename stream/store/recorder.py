@@ -4,15 +4,17 @@ import math
 import sqlite3
 import tempfile
 from collections import deque
-from collections.abc import Sequence
 from pathlib import Path
 
 from hydrotone.stream.errors import UserError
 from hydrotone.stream.message import Message
 from hydrotone.stream.settings import Settings
+from hydrotone.stream.sources.base import Source
+from hydrotone.stream.sources.files import FileSource
+from hydrotone.stream.sources.opening import source_kind
 from hydrotone.stream.store import folder
 from hydrotone.stream.store.digest import KINDS, Batch, Digest
-from hydrotone.stream.store.rows import Event, Recording
+from hydrotone.stream.store.rows import Event
 from hydrotone.stream.store.writer import Writer
 
 _MOST_WAITING = 240  # batches held while the disk refuses them: about two minutes
@@ -25,16 +27,24 @@ class Recorder:
     If the disk refuses, `warnings` says so and rows wait; writing resumes by itself.
     """
 
-    def __init__(self, settings: Settings, recordings: Sequence[Recording] = ()) -> None:
+    def __init__(self, settings: Settings, source: Source | None = None) -> None:
         self.takes: tuple[str, ...] = KINDS
         self.warnings: list[str] = []
         self._settings, self._out = settings, _out(settings)
         self._most_bytes = (settings.max_size_gb or math.inf) * 1e9
-        self._writer = Writer(self._out, settings, recordings, self._most_bytes / _PARTS)
-        self._digest = Digest(settings)
+        source = source or _replayed(settings)
+        self._seconds = source.seconds if source else None
+        self._writer = Writer(self._out, settings, source, self._most_bytes / _PARTS)
+        self._digest = Digest(settings, self._seconds)
         self._waiting: deque[Batch] = deque()
-        self._run = self._day = ""
+        self._run = ""
         self._trimmed_for: list[Path | None] = []
+        self._audio = None
+        if settings.record_audio:
+            from hydrotone.stream.store.audio import AudioLog  # loads Numba
+
+            self._audio = AudioLog(self._out, settings, self._most_bytes / _PARTS)
+            self.takes += ("wave",)
 
     @staticmethod
     def check(settings: Settings, live: bool) -> None:
@@ -47,7 +57,10 @@ class Recorder:
             raise UserError(f"cannot write results in {out}: {error.strerror}. Give --out another folder") from None
         earlier = folder.results(out)
         if earlier and not live and not settings.overwrite:
-            raise UserError(f"{out} holds earlier results: give --out another folder, or add --overwrite")
+            cure = "give --out another folder, or add --overwrite"
+            if out / folder.JOB in earlier:
+                raise UserError(f"{out} holds an unfinished job: repeat its command to resume it, {cure}")
+            raise UserError(f"{out} holds earlier results: {cure}")
         if settings.overwrite:
             inputs = {Path(name).resolve() for name in settings.source}
             if any(inputs & {path, *path.parents} for path in folder.audio_files(out.resolve())):
@@ -57,40 +70,44 @@ class Recorder:
 
     def process(self, message: Message) -> list[Message]:
         if message.run != self._run:
-            self._end_batch()
-            self._run, self._digest = message.run, Digest(self._settings)
-        if message.kind == "tonals" and (day := folder.day_name(message.end_s, message.utc)) != self._day:
-            self._end_batch()
-            self._day = day
-        self._digest.add(message)
+            self._waiting += self._digest.take()
+            self._run, self._digest = message.run, Digest(self._settings, self._seconds)
+        if message.kind in KINDS:
+            self._digest.add(message)
+        elif self._audio:
+            self._audio.add(message)
         return []
 
     def flush(self) -> None:
-        self._end_batch()
-        try:
-            self._trim()
-            while self._waiting:
-                self._writer.write(self._waiting[0])
-                self._waiting.popleft()
-        except (sqlite3.Error, OSError) as error:
-            self.warnings = [f"cannot store results in {self._out}: {error}. Make room there, or check the disk"]
-            self._writer.close()
-            while len(self._waiting) > _MOST_WAITING:
-                self._give_up(self._waiting.popleft(), self._waiting[0])
-        else:
-            self.warnings = []
+        self._waiting += self._digest.take()
+        self.warnings = []
+        for step in (self._trim, self._write_rows, self._write_audio):
+            try:
+                step()
+            except (sqlite3.Error, OSError) as error:
+                self.warnings = [f"cannot store results in {self._out}: {error}. Make room there, or check the disk"]
+                self._writer.close()
+        while len(self._waiting) > _MOST_WAITING:
+            self._give_up(self._waiting.popleft(), self._waiting[0])
 
     def close(self) -> None:
+        if self._audio:
+            self._audio.end_stretch()
         self.flush()
         self._writer.close()
 
-    def _end_batch(self) -> None:
-        if batch := self._digest.take():
-            self._waiting.append(batch)
+    def _write_rows(self) -> None:
+        while self._waiting:
+            self._writer.write(self._waiting[0])
+            self._waiting.popleft()
+
+    def _write_audio(self) -> None:
+        if self._audio:
+            self._audio.flush()
 
     def _trim(self) -> None:
         """Whenever a file is begun, leave room for it to grow, with its log and the audio."""
-        in_use = [self._writer.path]
+        in_use = [self._writer.path, self._audio.path if self._audio else None]
         if self._settings.max_size_gb and in_use != self._trimmed_for:
             folder.trim(self._out, self._most_bytes * (1 - 3 / _PARTS), in_use)
             self._trimmed_for = in_use
@@ -106,3 +123,11 @@ class Recorder:
 
 def _out(settings: Settings) -> Path:
     return settings.out or Path(settings.name)
+
+
+def _replayed(settings: Settings) -> Source | None:
+    """The files that another node replays, so that results can be placed in them."""
+    try:
+        return FileSource(settings) if source_kind(settings) == "files" and not settings.loop else None
+    except UserError:  # they are on another host
+        return None

@@ -1,7 +1,7 @@
 """The rows of the result tables. Times named `utc` are Unix times; None means unknown."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args, get_type_hints
 
 
 class Detection(NamedTuple):
@@ -102,13 +102,12 @@ class Episode(NamedTuple):
 
 
 class Recording(NamedTuple):
-    """Where a stretch of the run lies in the files that were analysed."""
+    """Where an input file lies in the run."""
 
     path: str
     start_s: float
     end_s: float
-    offset_s: float  # of start_s within the file
-    audio_s: float  # of start_s within all the files laid end to end
+    audio_s: float  # where it begins if the files are laid end to end
 
 
 def utc_at(time_s: float, known_s: float, known_utc: float | None) -> float | None:
@@ -133,3 +132,8 @@ def episodes(events: Iterable[Event]) -> list[Episode]:
             span = (start_s, end_s, utc_at(start_s, end_s, utc), utc)
             latest[name, details.get("vessel", start_s)] = Episode(name, *span, *facts)
     return sorted(latest.values(), key=lambda episode: episode.start_s)
+
+
+def columns(row_type: type) -> dict[str, type]:
+    """Each column's name and type: int, float or str."""
+    return {name: (get_args(hint) or (hint,))[0] for name, hint in get_type_hints(row_type).items()}

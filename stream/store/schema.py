@@ -20,7 +20,6 @@ CREATE TABLE IF NOT EXISTS recordings (
     path TEXT NOT NULL,
     start_s REAL NOT NULL,
     end_s REAL NOT NULL,
-    offset_s REAL NOT NULL,
     audio_s REAL NOT NULL,
     PRIMARY KEY (run_id, start_s)
 ) WITHOUT ROWID;

@@ -26,9 +26,10 @@ _SILENCE_DB = -300.0
 _NEPERS_PER_DB = math.log(10) / 10
 
 
-def default_step_s(seconds: float) -> float:
+def default_step_s(kind: str, seconds: float) -> float:
     """Seconds a row for this much audio. Each step divides the next, and the times at which they change."""
-    return 0.25 if seconds < 300 else 1.0 if seconds < 3600 else 5.0
+    step_s = 0.25 if seconds < 300 else 1.0 if seconds < 3600 else 5.0
+    return 4 * step_s if kind == "lofar" else step_s  # its rows are far wider, and already long averages
 
 
 class PackedRow(NamedTuple):
@@ -75,11 +76,13 @@ class Row:
 class Thinner:
     """Averages the power of one kind's rows over fixed periods, so that levels and faint lines are kept.
 
-    `step_s` is the period: 0 keeps every row, and None lengthens it as the run goes on.
+    `step_s` is the period, and 0 keeps every row. Without one it suits the run's `seconds` or, if those are
+    unknown too, lengthens as the run goes on.
     """
 
-    def __init__(self, step_s: float | None) -> None:
-        self._step_s = step_s
+    def __init__(self, kind: str, step_s: float | None, seconds: float | None) -> None:
+        self._kind = kind
+        self._step_s = default_step_s(kind, seconds) if step_s is None and seconds else step_s
         self._done: list[Row] = []
         self._open: Row | None = None  # its levels hold the sum of the powers so far
         self._count = 0
@@ -102,10 +105,9 @@ class Thinner:
             total = powers[first:stop].sum(axis=0, dtype=np.float32)
             self._extend(Row(kind, slot_s, edges_s[first], edges_s[stop], utc, details, total), stop - first)
 
-    def take(self, unfinished: bool) -> list[Row]:
-        """The rows finished since the last call; also, if asked, the open one, which a later call replaces."""
-        if unfinished:
-            self._report()
+    def take(self) -> list[Row]:
+        """The rows that changed since the last call. The last may be unfinished, and then comes again."""
+        self._report()
         rows, self._done = self._done, []
         return rows
 
@@ -124,7 +126,7 @@ class Thinner:
             self._changed = False
 
     def _slot_s(self, end_s: float) -> float:
-        step_s = default_step_s(end_s) if self._step_s is None else self._step_s
+        step_s = default_step_s(self._kind, end_s) if self._step_s is None else self._step_s
         return math.floor(end_s / step_s + 1e-6) * step_s if step_s else end_s
 
 

@@ -2,14 +2,17 @@
 
 import json
 import math
+import os
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from hydrotone.stream.settings import Settings
+from hydrotone.stream.sources.base import Source
+from hydrotone.stream.sources.files import FileSource
 from hydrotone.stream.store import folder, schema
 from hydrotone.stream.store.digest import Batch
 from hydrotone.stream.store.rows import Recording, Track, join_tracks, utc_at
@@ -25,12 +28,11 @@ class Writer:
     A file that passes `part_bytes` is followed by a further part of the same day.
     """
 
-    def __init__(
-        self, out: Path, settings: Settings, recordings: Sequence[Recording] = (), part_bytes: float = math.inf
-    ) -> None:
+    def __init__(self, out: Path, settings: Settings, source: Source | None, part_bytes: float = math.inf) -> None:
         self.path: Path | None = None
-        self._out, self._recordings, self._part_bytes = out, recordings, part_bytes
-        self._stream, self._settings = settings.name, _json(settings.model_dump(mode="json", exclude=_SECRETS))
+        self._out, self._part_bytes = out, part_bytes
+        self._recordings = list(_recordings(source)) if isinstance(source, FileSource) else []
+        self._stream, self._settings = settings.name, _json(settings.model_dump(exclude=_SECRETS))
         self._database: sqlite3.Connection | None = None
         self._day = ""
         self._noted = 0  # how many of the recordings are stored
@@ -95,6 +97,15 @@ class Writer:
         return int(database.execute("SELECT id FROM runs WHERE run = ?", (batch.run,)).fetchone()[0])
 
 
+def _recordings(source: FileSource) -> Iterator[Recording]:
+    before = 0
+    for piece in source.pieces:
+        samples = (piece.first_index, piece.first_index + piece.samples, before)
+        path = os.fsencode(piece.path).decode(errors="replace")
+        yield Recording(path, *(count / source.rate for count in samples))
+        before += piece.samples
+
+
 def _is_current(path: Path) -> bool:
     """False for a file that is damaged or of another format version: it is left as it is."""
     with closing(sqlite3.connect(path, timeout=1)) as database:
@@ -117,4 +128,8 @@ def _continued(database: sqlite3.Connection, run_id: int, track: Track) -> Track
 
 
 def _json(values: dict[str, Any]) -> str:
-    return json.dumps(values, separators=(",", ":"))
+    return json.dumps(values, separators=(",", ":"), default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    return str(value) if isinstance(value, Path) else value.tolist()  # or else it is NumPy's

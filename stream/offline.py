@@ -1,0 +1,129 @@
+"""Recorded audio, analysed as fast as the machine allows by the same stages that run live."""
+
+import math
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from os import PathLike, fspath
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hydrotone.stream.errors import UserError
+from hydrotone.stream.message import Message
+from hydrotone.stream.pipeline import process
+from hydrotone.stream.settings import Settings
+from hydrotone.stream.settings.loading import load_settings
+from hydrotone.stream.sources.base import Source
+from hydrotone.stream.sources.files import FileSource
+from hydrotone.stream.sources.memory import MemorySource
+from hydrotone.stream.stages.taps import Taps
+from hydrotone.stream.store.digest import KINDS, Digest
+from hydrotone.stream.store.recorder import Recorder
+from hydrotone.stream.store.rows import Detection, Episode, Track, columns, episodes, join_tracks
+from hydrotone.stream.store.waterfalls import LAYERS, Waterfall
+
+PathName = str | PathLike[str]
+Table = np.recarray[Any, Any]
+
+FLUSH_S = 10.0  # of audio
+_EVERY_ROW_S = 300.0  # the grams of longer audio are thinned, or they would fill the memory
+
+
+@dataclass(frozen=True)
+class Results:
+    """The tables have the columns of the CSV files. What is unknown is NaN or empty text; UTC is Unix time."""
+
+    detections: Table
+    tracks: Table
+    events: Table
+    grams: dict[str, SimpleNamespace]  # by kind: `time_s`, `frequency_hz`, and the kind's arrays, time by frequency
+
+
+def analyze(audio: ArrayLike | PathName | Sequence[PathName], rate: float | None = None, **given: Any) -> Results:
+    """Analyse an array (samples by channels, which needs `rate`), or files and folders.
+
+    Any setting can be a keyword, such as `band=(40, 420)` or `rtfm=False`, and `config` names a TOML file.
+    With `out`, the results are also stored. A mistake raises `UserError`, which is a ValueError.
+    """
+    named = audio if isinstance(audio, list | tuple) else [audio]
+    paths = [fspath(path) for path in named if isinstance(path, str | PathLike)]
+    config = given.pop("config", None)
+    given |= {"source": paths} | ({} if rate is None else {"rate": rate})
+    settings = for_recordings(load_settings(given, config and Path(config)))
+    source = FileSource(settings) if paths else MemorySource(np.asarray(audio), settings)
+    check_input(source, settings)
+    messages = process(source, settings)
+    if settings.out:
+        Recorder.check(settings, live=False)
+        messages = recorded(messages, source, settings)
+    if settings.waterfall_step is None and (source.seconds or 0) <= _EVERY_ROW_S:
+        settings = settings.model_copy(update={"waterfall_step": 0.0})
+    results = _collect(messages, Digest(settings, source.seconds))
+    for warning in source.warnings if isinstance(source, FileSource) else ():
+        warnings.warn(warning, stacklevel=2)
+    return results
+
+
+def for_recordings(settings: Settings) -> Settings:
+    """Without what only suits an endless run, so that one settings file serves both."""
+    return settings.model_copy(update={"loop": False, "max_size_gb": None})
+
+
+def check_input(source: Source, settings: Settings) -> None:
+    """Raise UserError if the settings do not suit the audio."""
+    shortest_s = Taps(settings, source.rate, source.channels, "").shortest_s
+    if source.seconds is not None and source.seconds < shortest_s - 1e-9:
+        raise UserError(
+            f"the audio lasts {source.seconds:.3g} s, shorter than one window of {shortest_s:g} s: "
+            "give more audio, or a shorter --window"
+        )
+
+
+def recorded(messages: Iterable[Message], source: Source, settings: Settings) -> Iterator[Message]:
+    """Store the messages as they pass. Unlike a live run, this stops at once if the disk refuses."""
+    recorder = Recorder(settings, source)
+    flushed_s = -math.inf
+    try:
+        for message in messages:
+            if message.kind in recorder.takes:
+                recorder.process(message)
+            if message.end_s >= flushed_s + FLUSH_S:
+                flushed_s = message.end_s
+                recorder.flush()
+                if recorder.warnings:
+                    raise UserError(recorder.warnings[0])
+            yield message
+    finally:
+        recorder.close()
+    if recorder.warnings:
+        raise UserError(recorder.warnings[0])
+
+
+def _collect(messages: Iterable[Message], digest: Digest) -> Results:
+    for message in messages:
+        if message.kind in KINDS:
+            digest.add(message)
+    rows, batches = digest.take_rows(), digest.take()
+    detections = [row for batch in batches for row in batch.detections]
+    stacks = (Waterfall.stack(row for row in rows if row.kind == kind) for kind in LAYERS)
+    return Results(
+        _table(Detection, detections),
+        _table(Track, sorted(join_tracks(map(Track.of, detections)))),
+        _table(Episode, episodes(event for batch in batches for event in batch.events)),
+        {stack.kind: SimpleNamespace(**stack.arrays()) for stack in stacks if stack},
+    )
+
+
+def _table(row_type: type, rows: Sequence[tuple[Any, ...]]) -> Table:
+    arrays = {}
+    for index, (name, kind) in enumerate(columns(row_type).items()):
+        values = [row[index] for row in rows]
+        if kind is str:
+            arrays[name] = np.array([value or "" for value in values], str)
+        else:
+            arrays[name] = np.array(values, int if name in ("track", "detections") else float)
+    return np.rec.fromarrays(list(arrays.values()), dtype=[(name, array.dtype) for name, array in arrays.items()])

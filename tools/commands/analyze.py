@@ -1,0 +1,38 @@
+import click
+
+from hydrotone.stream.errors import UserError
+from hydrotone.stream.settings import Settings
+from hydrotone.stream.settings.analysis import AnalysisSettings
+from hydrotone.stream.settings.recordings import InputSettings
+from hydrotone.stream.settings.storage import StorageSettings
+from hydrotone.stream.sources.opening import source_kind
+from hydrotone.tools.options import settings_options
+
+SKIPPED_STATUS = 3
+
+
+@click.command("analyze")
+@click.argument("source", metavar="FILE_OR_FOLDER...", nargs=-1)
+@settings_options(StorageSettings, AnalysisSettings, InputSettings)
+@click.option("--workers", type=click.IntRange(1, 256), help="Share the work among this many processes; can resume.")
+@click.option("--scheduler", metavar="ADDRESS", help="Share the work on this Dask cluster; can resume.")
+def command(settings: Settings, workers: int | None, scheduler: str | None) -> int:
+    """Analyse recordings as fast as the machine allows.
+
+    The --out folder gets detections.csv, tracks.csv, events.csv, overview.png, and the store that `view` and
+    `export` read. The exit status is 3 if some audio had to be skipped.
+    """
+    kind = source_kind(settings)
+    if kind not in ("files", "pipe"):
+        raise UserError(f"{settings.source[0]} is a live input, and analyze takes recordings: use `hydrotone run`")
+    if settings.out is None:
+        raise UserError("no folder for the results is given: add --out DIR")
+    if workers and scheduler:
+        raise UserError("give either --workers, for this machine, or --scheduler, for a cluster")
+    if (workers or scheduler) and (kind == "pipe" or settings.record_audio):
+        raise UserError("standard input and --record-audio need one process: leave out --workers and --scheduler")
+
+    from hydrotone.tools.analysis import analyze_into
+
+    skipped = analyze_into(settings.out, settings, workers or scheduler)
+    return SKIPPED_STATUS if skipped else 0

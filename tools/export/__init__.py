@@ -1,0 +1,26 @@
+"""Stored results for other tools. Each format's module has `write(store, folder)`, which makes files in the folder."""
+
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+from hydrotone.stream.errors import UserError
+from hydrotone.stream.store.reader import Store
+
+FORMATS = ("csv", "raven", "parquet", "npz")
+
+
+def export(store: Store, format_name: str, folder: Path, overwrite: bool = False) -> list[Path]:
+    """Return the files made. They appear only once they are all whole."""
+    try:
+        module = import_module(f"{__name__}.to_{format_name}")
+    except ModuleNotFoundError as error:
+        raise UserError(f"this format needs {error.name}: install hydrotone's {format_name} extra") from None
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder) as scratch:
+        module.write(store, Path(scratch))
+        made = {path: folder / path.name for path in sorted(Path(scratch).iterdir())}
+        for target in made.values():
+            if target.exists() and not overwrite:
+                raise UserError(f"{target} exists: give --out another folder, or add --overwrite")
+        return [path.replace(target) for path, target in made.items()]

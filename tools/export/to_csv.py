@@ -1,0 +1,45 @@
+"""detections.csv, tracks.csv and events.csv."""
+
+import csv
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from hydrotone.stream.store.reader import Store
+from hydrotone.tools.export.tables import Table, tables
+
+_DECIMALS = {"s": 6, "hz": 4}  # by the unit that ends a column's name; levels and angles have 2
+
+
+def write(store: Store, folder: Path) -> None:
+    for table in tables(store):
+        write_text(table, folder / f"{table.name}.csv", ",")
+
+
+def write_text(table: Table, path: Path, delimiter: str) -> None:
+    formats = [_format(name, kind) for name, kind in table.columns.items()]
+    with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
+        writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
+        writer.writerow(table.columns)
+        for row in table.rows:
+            writer.writerow(["" if value is None else show(value) for show, value in zip(formats, row, strict=True)])
+
+
+def _format(name: str, kind: type) -> Callable[[Any], object]:
+    unit = name.lower().replace(" (", "_").rstrip(")").rpartition("_")[2]
+    if unit == "utc":
+        return iso
+    if kind is float:
+        decimals = _DECIMALS.get(unit, 2)
+        return lambda value: round(float(value), decimals)
+    return _text if kind is str else int
+
+
+def iso(utc: float) -> str:
+    return datetime.fromtimestamp(round(utc, 3), UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def _text(value: str) -> str:
+    """A spreadsheet would run some beginnings as a formula."""
+    return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value

@@ -1,0 +1,75 @@
+"""overview.png: a run at a glance."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from hydrotone.algorithms.arrays import Array, decibels
+from hydrotone.stream.store.reader import Run, Store
+from hydrotone.tools.export.to_csv import iso
+
+_ROWS, _COLUMNS = 450, 620  # no more than the pixels of a panel, so that drawing drops no line
+_RANGE_DB = (0, 25)
+
+
+class Summary(NamedTuple):
+    frequency_hz: Array
+    mean_db: Array  # the level and the floor, averaged over time
+    image_db: Array  # peaks over the floor, time by frequency; NaN where nothing was analysed
+    reference: str
+
+
+def draw(store: Store, run: Run, path: Path) -> None:
+    """The SBL and FFT waterfalls with the tracks, under their mean spectra."""
+    unit, unit_s = ("s", 1) if run.end_s <= 600 else ("min", 60) if run.end_s <= 18_000 else ("h", 3600)
+    origin = "" if run.start_utc is None else f" from {iso(run.start_utc - run.start_s)}"
+    rows = store.detections(run.run, max_rows=_ROWS // 6)
+    dots = np.fromiter(((row.frequency_hz, (row.start_s + row.end_s) / 2 / unit_s) for row in rows), (float, 2))
+
+    # Placed by hand: an automatic layout would take longer than the analysis of a short clip.
+    figure = Figure((15, 8), dpi=100)
+    for column, kind in enumerate(("sbl", "fft")):
+        summary, left = _summarize(store, run, kind), 0.055 + 0.455 * column
+        spectrum, waterfall = figure.add_axes((left, 0.72, 0.42, 0.235)), figure.add_axes((left, 0.07, 0.42, 0.6))
+        band_hz = (summary.frequency_hz[0], summary.frequency_hz[-1])
+        _plot_spectrum(spectrum, summary)
+        spectrum.set_title(f"{kind.upper()}: mean spectrum, and waterfall with tracks in red", y=1)
+        extent = (*band_hz, run.start_s / unit_s, run.end_s / unit_s)
+        image = waterfall.imshow(
+            summary.image_db, "Greys", aspect="auto", interpolation="nearest", origin="lower", extent=extent
+        )
+        image.set_clim(*_RANGE_DB)
+        waterfall.plot(*dots.T, "o", color="red", markersize=2.5, markeredgewidth=0, scalex=False, scaley=False)
+        waterfall.set(xlabel="Frequency (Hz)", facecolor="lightblue")
+        if column == 0:
+            spectrum.set_ylabel(f"Level (dB re {summary.reference})")
+            waterfall.set_ylabel(f"Time ({unit}){origin}")
+            figure.colorbar(image, figure.add_axes((0.945, 0.07, 0.012, 0.6)), label="dB over the noise floor")
+    figure.savefig(path, pil_kwargs={"compress_level": 1})
+
+
+def _plot_spectrum(axes: Axes, summary: Summary) -> None:
+    level_db, floor_db = summary.mean_db
+    axes.plot(summary.frequency_hz, level_db, linewidth=0.7, label="level")
+    axes.plot(summary.frequency_hz, floor_db, linewidth=0.7, label="noise floor")
+    axes.set(xlim=summary.frequency_hz[[0, -1]], ylim=(np.percentile(floor_db, 2) - 15, summary.mean_db.max() + 5))
+    axes.legend(loc="upper right", ncols=2, fontsize="small")
+
+
+def _summarize(store: Store, run: Run, kind: str) -> Summary:
+    image_db = np.full((_ROWS, _COLUMNS), np.nan, np.float32)
+    energy, seconds, reached_s = np.zeros(()), 0.0, run.start_s
+    for row in store.rows(run.run, kind):
+        level_db, floor_db = row.levels_db
+        peaks_db = np.maximum.reduceat(level_db - floor_db, np.arange(_COLUMNS) * len(level_db) // _COLUMNS)
+        span_s = np.array([max(row.start_s, reached_s), row.end_s])
+        first, stop = np.clip((span_s - run.start_s) / (run.end_s - run.start_s) * _ROWS, 0, _ROWS - 1e-3).astype(int)
+        covered = image_db[first : stop + 1]
+        np.fmax(covered, peaks_db, out=covered)
+        weight_s, reached_s = max(span_s[1] - span_s[0], 1e-3), row.end_s
+        energy, seconds = energy + weight_s * 10 ** (row.levels_db / 10), seconds + weight_s
+    frequency_hz = row.details["first_hz"] + row.details["step_hz"] * np.arange(len(level_db))
+    return Summary(frequency_hz, decibels(energy / seconds), image_db, row.details["reference"])
