@@ -44,7 +44,7 @@ def subscribe(
             raise UserError(f"no message is of kind {kind!r}: choose from {', '.join(PUBLIC_KINDS)}")
     if server_key and not key:
         raise UserError("the server's key alone is not enough: give your own .key_secret file too")
-    socket = zmq.Context.instance().socket(zmq.SUB)
+    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
     try:
         if key:
             secure_client(socket, Path(key), Path(server_key) if server_key else None)

@@ -1,0 +1,112 @@
+"""Each stream's latest `status` over HTTP: /metrics for Prometheus, and /health for a probe."""
+
+import json
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from hydrotone.stream.errors import UserError
+from hydrotone.stream.live.endpoints import listening_address
+from hydrotone.stream.message import Message
+
+Status = dict[str, Any]
+
+# Name, help, the label beside `stream` if there is one, and the value, or the value for each label.
+METRICS: list[tuple[str, str, str | None, Callable[[Status], Any]]] = [
+    ("running", "1 while audio is being analysed", None, lambda status: status["state"] == "running"),
+    ("latency_seconds", "Longest time from capture to publication", None, lambda status: status["latency_s"]),
+    ("analysed_seconds_total", "Audio analysed", None, lambda status: status["analysed_s"]),
+    ("gap_seconds_total", "Time missed", None, lambda status: status["gap_s"]),
+    ("gaps_total", "Gaps", None, lambda status: status["gaps"]),
+    ("rejected_total", "Malformed messages dropped", None, lambda status: status["rejected"]),
+    ("warnings", "Warnings in force", None, lambda status: len(status["warnings"])),
+    ("shed_total", "Input that a node skipped under load", "node", lambda status: status["shed"]),
+    ("node_up", "1 while the node works", "node", lambda status: _each(status, _works)),
+    ("node_restarts_total", "Restarts", "node", lambda status: _each(status, lambda node: node["restarts"])),
+    (
+        "channel_flagged",
+        "1 if the channel is dead, clipped, noisy or invalid",
+        "channel",
+        lambda status: _flags(status),
+    ),
+]
+
+
+def _each(status: Status, value: Callable[[Status], float]) -> dict[str, float]:
+    return {name: value(node) for name, node in status["nodes"].items()}
+
+
+def _works(node: Status) -> bool:
+    return node["state"] in ("running", "ended")
+
+
+def _flags(status: Status) -> dict[str, bool]:
+    return {str(channel["channel"]): bool(channel["flag"]) for channel in status["channels"]}
+
+
+class StatusCollector(Collector):
+    def __init__(self, statuses: dict[str, Message]) -> None:
+        self._statuses = statuses
+
+    def collect(self) -> Iterator[Metric]:
+        for name, meaning, label, read in METRICS:
+            kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+            family = kind(f"hydrotone_{name}", meaning, labels=["stream", label] if label else ["stream"])
+            for stream, status in self._statuses.items():
+                values = read(status.body)
+                if label:
+                    for labelled, value in values.items():
+                        family.add_metric([stream, labelled], value)
+                elif values is not None:
+                    family.add_metric([stream], values)
+            yield family
+
+
+def faults(status: Status) -> list[str]:
+    """Why a stream is unhealthy; nothing if it is well."""
+    state = [] if status["state"] == "running" else [status["state"]]
+    nodes = [f"{name} is {node['state']}" for name, node in status["nodes"].items() if not _works(node)]
+    return [*state, *nodes, *status["warnings"]]
+
+
+def serve_metrics(address: str, statuses: Callable[[], dict[str, Message]]) -> None:
+    host, port = listening_address(address)
+
+    class Handler(BaseHTTPRequestHandler):
+        timeout = 5
+
+        def do_GET(self) -> None:
+            path = self.path.partition("?")[0]
+            if path == "/metrics":
+                self._reply(HTTPStatus.OK, CONTENT_TYPE_PLAIN_0_0_4, generate_latest(StatusCollector(statuses())))
+            elif path == "/health":
+                found = {stream: faults(status.body) for stream, status in statuses().items()}
+                code = HTTPStatus.SERVICE_UNAVAILABLE if any(found.values()) or not found else HTTPStatus.OK
+                self._reply(code, "application/json", json.dumps(found).encode())
+            else:
+                self.send_error(HTTPStatus.NOT_FOUND, "Try /metrics or /health")
+
+        def log_message(self, format: str, *args: Any) -> None:
+            """A line for every probe would drown the log."""
+
+        def _reply(self, code: HTTPStatus, content_type: str, body: bytes) -> None:
+            self.send_response(code)
+            self.send_header("Content-Type", content_type)
+            self.end_headers()
+            self.wfile.write(body)
+
+    class Server(ThreadingHTTPServer):
+        address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+
+    try:
+        server = Server((host, port), Handler)
+    except OSError as error:
+        raise UserError(f"cannot serve metrics at {address}: {error.strerror}. Give --metrics another port") from None
+    threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -1,0 +1,37 @@
+"""The process of one node. Its supervisor runs `python -m hydrotone.stream.live.node NAME DESCRIPTOR`."""
+
+import logging
+import os
+import sys
+from multiprocessing.connection import Connection
+from pkgutil import resolve_name
+
+from hydrotone.stream.errors import UserError
+from hydrotone.stream.live.logs import start_logging
+from hydrotone.stream.live.vitals import Vitals
+
+
+def main(name: str, descriptor: str) -> int:
+    start_logging(name)
+    supervisor = Connection(int(descriptor))
+    try:
+        job = supervisor.recv()
+    except (EOFError, OSError):
+        return 1
+    vitals = Vitals(job, supervisor)
+    try:
+        vitals.start()
+        resolve_name(job.entry)(vitals)
+    except UserError as error:
+        vitals.tell(mistake=str(error))
+        return 1
+    except Exception as error:
+        logging.exception("failed: %s", error, exc_info=not isinstance(error, OSError))
+        return 1
+    vitals.tell()
+    return 0
+
+
+if __name__ == "__main__":
+    # Without the interpreter's clean-up, in which PortAudio waits for ever on a frozen sound server.
+    os._exit(main(*sys.argv[1:]))

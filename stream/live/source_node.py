@@ -1,0 +1,126 @@
+"""The node that reads the audio and makes the taps."""
+
+import logging
+import secrets
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+from hydrotone.stream.errors import UserError
+from hydrotone.stream.live.reports import REPORT_S, About
+from hydrotone.stream.live.transport import Outbox
+from hydrotone.stream.live.vitals import Vitals
+from hydrotone.stream.message import Message
+from hydrotone.stream.pipeline import is_compiled, warm_up
+from hydrotone.stream.sources.base import Block, Source
+from hydrotone.stream.sources.files import FileSource
+from hydrotone.stream.sources.opening import open_source, source_kind
+from hydrotone.stream.sources.replay import paced
+from hydrotone.stream.stages.taps import Taps
+
+log = logging.getLogger(__name__)
+
+LIVE_PATIENCE_S = 1.0  # for a word from the bus
+REMINDER_S = 5.0
+
+
+def run(vitals: Vitals) -> None:
+    settings, report = vitals.settings, vitals.report
+    report.run = f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{secrets.token_hex(3)}"
+    report.awaited = vitals.plan.awaited
+    source = _open(vitals)
+    taps = Taps(settings, source.rate, source.channels, report.run)
+    if source.seconds is not None:
+        _check_length(source.seconds, taps)
+    vitals.memo["compiling"] = not is_compiled()
+    report.about = About(
+        source=source.describe(),
+        settings=settings.model_dump(mode="json", exclude={"token"}),
+        rate_hz=source.rate,
+        band_hz=taps.band_hz,
+        filter_delay_s=taps.delay_s,
+    )
+    warm_up(settings, ["source"])
+    outbox = Outbox(vitals.network, vitals.plan, "source", vitals.shed, lambda: vitals.tick() or True)
+    _await_others(vitals, source.live)
+    vitals.ready()
+
+    samples = 0
+    for block in _blocks(vitals, source):
+        report.warnings = list(getattr(source, "warnings", ()))
+        if len(block.samples):
+            outbox.send(taps.push(replace(block, captured=block.captured or time.time())))
+            samples += len(block.samples)
+            vitals.memo["reached"] = block.index + len(block.samples)
+        if not vitals.tick():
+            break
+    else:
+        if not report.restarts:
+            _check_length(samples / source.rate, taps)
+        vitals.memo["exhausted"] = True
+    *last, end = taps.finish()
+    outbox.send(last)
+    _deliver_end(vitals, outbox, end)
+
+
+def _open(vitals: Vitals) -> Source:
+    """At first a source that cannot be opened is the user's mistake. After a restart it is an outage."""
+    while True:
+        try:
+            return open_source(vitals.settings)
+        except UserError as error:
+            if not vitals.report.restarts or source_kind(vitals.settings) != "device":
+                raise
+            log.warning("still waiting: %s", error)
+            vitals.report.warnings = [str(error)]
+            vitals.tick()
+            time.sleep(0.5)
+
+
+def _check_length(seconds: float, taps: Taps) -> None:
+    if seconds < taps.shortest_s - 1e-9:
+        raise UserError(
+            f"the input is too short: it lasts {seconds:.3g} s, and one window needs {taps.shortest_s:.3g} s."
+            " Give more audio, or a shorter --window"
+        )
+
+
+def _await_others(vitals: Vitals, live: bool) -> None:
+    """A replay waits for every node and its subscribers. A live input waits only for nodes that are starting."""
+    began = reminded = time.monotonic()
+    subscribers = 0 if live or vitals.report.restarts else vitals.settings.wait_for
+    while vitals.tick():
+        states = vitals.roll.states if vitals.roll else {}
+        others = [node for node in vitals.plan.awaited if node != "source"]
+        if live:
+            missing = [node for node in others if states.get(node) == "starting" and not vitals.report.restarts]
+            if not vitals.roll and time.monotonic() - began < LIVE_PATIENCE_S:
+                missing = ["bus"]
+        else:
+            missing = [node for node in others if states.get(node) != "running"]
+            if vitals.roll and vitals.roll.subscribers < subscribers:
+                missing.append(f"subscribers ({vitals.roll.subscribers} of {subscribers} have joined)")
+        if not missing:
+            return
+        if time.monotonic() - reminded > REMINDER_S:
+            log.info("waiting for %s", ", ".join(missing))
+            reminded = time.monotonic() + 10 * REMINDER_S
+        time.sleep(REPORT_S / 5)
+
+
+def _blocks(vitals: Vitals, source: Source) -> Iterator[Block]:
+    settings, kind = vitals.settings, source_kind(vitals.settings)
+    if isinstance(source, FileSource) and not settings.loop and "reached" in vitals.memo:
+        source = source.cut(vitals.memo["reached"], source.span[1])  # a restarted replay goes on where it was
+    if kind in ("files", "demo") and settings.speed != "max":
+        return paced(source.blocks(), source.rate, settings.speed)
+    return source.blocks()
+
+
+def _deliver_end(vitals: Vitals, outbox: Outbox, end: Message) -> None:
+    """Repeat the end until every node has dealt with it, since a node that restarts now would never hear of it."""
+    while not vitals.roll or any(vitals.roll.states.get(node) != "ended" for node in vitals.plan.inboxes):
+        outbox.send_end(end)
+        vitals.tick()
+        time.sleep(REPORT_S)
+    vitals.report.state = "ended"

@@ -1,0 +1,98 @@
+"""The `status` of one stream, put together from its nodes' reports and from its results."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from hydrotone.stream.coverage import Coverage
+from hydrotone.stream.live.reports import About, Report
+from hydrotone.stream.message import Message
+
+SILENT_S = 2.0
+MAX_NODES = 16
+
+
+@dataclass
+class StreamStatus:
+    """`now` is always the monotonic time."""
+
+    awaited: tuple[str, ...] = ()
+    about: About = field(default_factory=About)
+    run: str = ""
+    reports: dict[str, tuple[float, Report]] = field(default_factory=dict)
+    ended: set[str] = field(default_factory=set)  # the nodes whose last result of the run has been published
+    coverage: Coverage = field(default_factory=Coverage)
+    health: dict[str, Any] = field(default_factory=dict)
+    latest: Message | None = None  # of the tonals, without its body
+    analysed_at: float | None = None
+    latency_s: float | None = None
+
+    def add_report(self, report: Report, now: float) -> None:
+        if report.node not in self.reports and len(self.reports) >= MAX_NODES:
+            raise ValueError("it is from one node too many")
+        self.reports[report.node] = (now, report)
+        if report.node == "source" and report.run:
+            if report.run != self.run:
+                self.run, self.ended, self.health = report.run, set(), {}
+            self.awaited, self.about = report.awaited, report.about or self.about
+
+    def add(self, message: Message, now: float, unix: float) -> None:
+        self.coverage.add(message)
+        if message.kind == "health":
+            self.health = {key: message.body[key] for key in ("channels", "input_spectrum")}
+        elif message.kind == "end" and message.run == self.run:
+            self.ended.add(str(message.body["node"]))
+        elif message.kind == "tonals":
+            self.latest, self.analysed_at = message.derive("status", message.start_s, message.end_s), now
+            self.latency_s = max(self.latency_s or 0.0, unix - message.captured)
+
+    def is_over(self) -> bool:
+        return bool(self.ended) and self.ended >= set(self.awaited) - {"bus", "recorder", "display"}
+
+    def node_states(self, now: float) -> dict[str, str]:
+        states = dict.fromkeys(self.awaited, "down")
+        for node, (heard, report) in self.reports.items():
+            if report.state == "ended":
+                states[node] = "ended" if report.run == self.run else "running"
+            else:
+                states[node] = report.state
+            if now - heard > SILENT_S:
+                states[node] = "down"
+        if self.is_over():
+            states |= {"source": "ended", "bus": "ended"}
+        return states
+
+    def state(self, now: float) -> str:
+        if self.is_over():
+            return "ended"
+        if self.analysed_at is None:
+            source = self.reports.get("source")
+            return "stalled" if source and source[1].warnings and source[1].state == "running" else "starting"
+        speed = self.about.settings.get("speed")
+        stride_s = self.about.settings.get("stride", 0) / (speed if isinstance(speed, float) else 1)
+        return "running" if now - self.analysed_at < SILENT_S + stride_s else "stalled"
+
+    def take_message(self, now: float, unix: float) -> Message:
+        """The status now. Latency is counted afresh from here."""
+        reports = {node: report for node, (_, report) in self.reports.items()}
+        shed: Counter[str] = sum((Counter(report.shed) for report in reports.values()), Counter())
+        body = self.about.model_dump() | {
+            "state": self.state(now),
+            "channels": self.health.get("channels", []),
+            "input_spectrum": self.health.get("input_spectrum"),
+            "latency_s": self.latency_s,
+            "analysed_s": self.coverage.analysed_s,
+            "gap_s": self.coverage.gap_s,
+            "gaps": self.coverage.gaps,
+            "shed": dict(shed),
+            "rejected": sum(report.rejected for report in reports.values()),
+            "nodes": {
+                node: {"state": state, "restarts": reports[node].restarts if node in reports else 0}
+                for node, state in self.node_states(now).items()
+            },
+            "warnings": [warning for report in reports.values() for warning in report.warnings],
+        }
+        self.latency_s = None
+        if self.latest and self.latest.run == self.run:
+            return Message("status", self.run, 0.0, self.latest.end_s, self.latest.utc, self.latest.captured, body)
+        return Message("status", self.run, 0.0, 0.0, None, unix, body)

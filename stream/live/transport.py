@@ -1,0 +1,166 @@
+"""The links between nodes. A consumer binds one inbox, and each producer connects to it.
+
+A producer queues for a consumer that is not there yet, so nodes may start in any order and lose nothing.
+"""
+
+import errno
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import zmq
+from zmq.auth.thread import ThreadAuthenticator
+
+from hydrotone.stream import wire
+from hydrotone.stream.client import connect
+from hydrotone.stream.errors import UserError
+from hydrotone.stream.live import keys
+from hydrotone.stream.live.endpoints import is_local, join_endpoint, listening_address
+from hydrotone.stream.live.plan import Plan
+from hydrotone.stream.message import Message
+from hydrotone.stream.settings import Settings
+from hydrotone.stream.sources.opening import is_live
+
+log = logging.getLogger(__name__)
+
+POLL_MS = 200
+SHORT_QUEUE = 32  # messages; a replay waits for room, so more would only cost memory
+TAP_QUEUE = 256
+RESULT_QUEUE_BYTES = 48 << 20
+
+
+def result_queue(settings: Settings) -> int:
+    """How many results may wait for one reader. ZeroMQ counts messages, so wide bands get fewer."""
+    low, high = settings.band or (0, 1000)
+    points = (high - low) / (settings.spacing or 1 / (4 * settings.window))
+    return int(min(4000, max(100, RESULT_QUEUE_BYTES / (6 * points))))
+
+
+class Network:
+    """Makes a node's sockets, with CURVE on TCP if the settings name keys."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._keys = settings.keys
+        self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
+        self._authenticator: ThreadAuthenticator | None = None
+
+    def socket(self, kind: int) -> zmq.Socket[bytes]:
+        socket = self._context.socket(kind)
+        socket.linger = 0
+        return socket
+
+    def listen(self, socket: zmq.Socket[bytes], endpoint: str, domain: str, flag: str) -> None:
+        if not self._keys and not is_local(endpoint):
+            raise UserError(
+                f"{endpoint} is open to other machines, so it needs CURVE: make keys with `hydrotone keys DIR`,"
+                " and add --keys DIR"
+            )
+        address = endpoint
+        if endpoint.startswith("tcp://"):
+            address = join_endpoint(*listening_address(endpoint))
+            socket.ipv6 = "[" in address
+            socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl = 1, 60, 10
+            if self._keys:
+                keys.secure_server(socket, self._keys, domain)
+                if not self._authenticator:
+                    self._authenticator = ThreadAuthenticator(self._context)
+                    self._authenticator.start()
+                self._authenticator.configure_curve_callback(domain, keys.Doorman(self._keys))
+        try:
+            socket.bind(address)
+        except zmq.ZMQError as error:
+            if error.errno == errno.EADDRINUSE:
+                raise UserError(f"{endpoint} is in use: stop what uses it, or give {flag} another port") from None
+            cause = zmq.strerror(error.errno or 0)
+            raise UserError(f"cannot listen on {endpoint}: {cause}. Give {flag} an address of this machine") from None
+
+    def dial(self, endpoint: str, queue: int, impatient: bool) -> zmq.Socket[bytes]:
+        """A link to an inbox. An impatient one gives up a silent connection, and what is in flight, for a new one."""
+        socket = self.socket(zmq.DEALER)
+        socket.sndhwm = queue
+        socket.tcp_maxrt = 4000 if impatient else 0
+        if self._keys and endpoint.startswith("tcp://"):
+            keys.secure_client(socket, keys.server_secret(self._keys))
+        connect(socket, endpoint)
+        return socket
+
+    def finish(self) -> None:
+        """Wait until the sockets that are closed with a linger have sent their last messages."""
+        if self._authenticator:
+            self._authenticator.stop()
+        self._context.destroy()
+
+
+class Inbox:
+    def __init__(self, network: Network, endpoint: str, queue: int, reject: Callable[[object], None]) -> None:
+        self.socket = network.socket(zmq.ROUTER)
+        self.socket.rcvhwm = queue
+        # ZeroMQ hangs up on a frame past this size, uncounted; `decode` refuses and counts far smaller ones.
+        self.socket.maxmsgsize = 4 * wire.MAX_BYTES
+        network.listen(self.socket, endpoint, keys.NODES, "--links")
+        self._reject = reject
+        self._sender = b""
+        self.frames: list[bytes] = []  # of the last message
+
+    def receive(self, timeout_ms: int) -> wire.Received | None:
+        if not self.socket.poll(timeout_ms):
+            return None
+        self._sender, *self.frames = self.socket.recv_multipart()
+        try:
+            return wire.decode(self.frames)
+        except wire.MalformedError as error:
+            self._reject(error)
+            return None
+
+    def answer(self, frames: list[bytes]) -> None:
+        """Reply to the sender of the last message, if it has room."""
+        self.socket.send_multipart([self._sender, *frames])
+
+
+class Outbox:
+    """Sends each message to the nodes that take its kind.
+
+    For a live input, what finds a link full is shed and counted in `shed`. Otherwise the sender waits, for as long
+    as `keep_waiting` says.
+    """
+
+    def __init__(
+        self, network: Network, plan: Plan, node: str, shed: Callable[[str], None], keep_waiting: Callable[[], bool]
+    ) -> None:
+        self._stream, self._node, self._live = plan.settings.name, node, is_live(plan.settings)
+        self._shed, self._keep_waiting = shed, keep_waiting
+        self._seq: Counter[str] = Counter()
+        self._links: dict[str, tuple[tuple[str, ...], zmq.Socket[bytes]]] = {}
+        for consumer, kinds in plan.consumers(node).items():
+            queue = result_queue(plan.settings) if consumer == "recorder" else TAP_QUEUE
+            socket = network.dial(plan.inboxes[consumer], queue if self._live else SHORT_QUEUE, self._live)
+            socket.sndtimeo = 0 if self._live else POLL_MS
+            self._links[consumer] = (kinds, socket)
+
+    def send(self, messages: Iterable[Message]) -> None:
+        for message in messages:
+            takers = [consumer for consumer, (kinds, _) in self._links.items() if message.kind in kinds]
+            if takers and message.kind != "end":
+                frames = wire.encode(message, self._stream, self._seq[message.kind])
+                self._seq[message.kind] += 1
+                for consumer in takers:
+                    if not self._deliver(consumer, frames) and message.kind != "health":
+                        self._shed(consumer)
+
+    def send_end(self, end: Message) -> None:
+        """Tell every consumer that this node has sent all it has for the run."""
+        body: dict[str, Any] = end.body | {"node": self._node}
+        frames = wire.encode(end.derive("end", end.start_s, end.end_s, **body), self._stream, 0)
+        for consumer in self._links:
+            self._deliver(consumer, frames)
+
+    def _deliver(self, consumer: str, frames: list[bytes]) -> bool:
+        while True:
+            try:
+                self._links[consumer][1].send_multipart(frames)
+            except zmq.Again:
+                if self._live or not self._keep_waiting():
+                    return False
+            else:
+                return True

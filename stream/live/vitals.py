@@ -1,0 +1,118 @@
+"""A node's signs of life. A thread reports them, so they keep coming while the node works or compiles."""
+
+import logging
+import os
+import shutil
+import signal
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from typing import Any
+
+import zmq
+
+from hydrotone.stream import wire
+from hydrotone.stream.live.plan import Plan
+from hydrotone.stream.live.reports import REPORT_S, Report, Roll
+from hydrotone.stream.live.transport import Network
+from hydrotone.stream.message import Message
+
+log = logging.getLogger(__name__)
+
+ORPHAN_GRACE_S = 2.0
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a supervisor hands to a new node."""
+
+    plan: Plan
+    entry: str  # the function to call with the node's `Vitals`, as module:name
+    report: Report  # carries the counts on from the node's earlier lives
+    memo: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Beat:
+    """What a node tells its supervisor."""
+
+    report: Report
+    busy_s: float  # since the node's loop last came round
+    memo: dict[str, Any] = field(default_factory=dict)
+    mistake: str | None = None  # the text of a UserError that ends the node
+
+
+class Vitals:
+    """`memo` outlives the node: its successor gets it. Replace its values, and never change them in place."""
+
+    def __init__(self, job: Job, supervisor: Connection) -> None:
+        self.plan, self.settings = job.plan, job.plan.settings
+        self.report, self.memo = job.report, job.memo
+        self.network = Network(self.settings)
+        self.stopping = False
+        self.roll: Roll | None = None  # the bus's latest answer
+        self._supervisor = supervisor
+        self._ticked = time.monotonic()
+        self._telling = threading.Lock()
+        self._silenced = threading.Event()
+        self._thread: threading.Thread | None = None
+
+    def start(self) -> None:
+        bus = self.network.dial(self.plan.inboxes["bus"], queue=2, impatient=True)
+        self._thread = threading.Thread(target=self._beat, args=(bus,), daemon=True)
+        self._thread.start()
+
+    def silence(self) -> None:
+        self._silenced.set()
+        if self._thread:
+            self._thread.join()
+
+    def ready(self) -> None:
+        """From now on SIGTERM asks the node to finish, where before it ended the process at once."""
+        signal.signal(signal.SIGTERM, self._stop)
+        self.tick()
+        self.report.state = "running"
+
+    def tick(self) -> bool:
+        """Call it at each turn of the node's loop. Returns whether to go on."""
+        self._ticked = time.monotonic()
+        return not self.stopping
+
+    def shed(self, consumer: str, count: int = 1) -> None:
+        self.report.shed = self.report.shed | {consumer: self.report.shed.get(consumer, 0) + count}
+        log.warning(f"{consumer} cannot keep up: skipping some of its input")
+
+    def reject(self, cause: object) -> None:
+        self.report.rejected += 1
+        log.warning("dropped a malformed message (%s)", cause)
+
+    def tell(self, mistake: str | None = None) -> None:
+        with self._telling, suppress(OSError):
+            self._supervisor.send(
+                Beat(self.report.model_copy(), time.monotonic() - self._ticked, dict(self.memo), mistake)
+            )
+
+    def _stop(self, *_: object) -> None:
+        self.stopping = True
+
+    def _beat(self, bus: zmq.Socket[bytes]) -> None:
+        with bus:
+            while not self._silenced.is_set():
+                self.tell()
+                report = Message("report", self.report.run, 0, 0, body={"report": self.report.model_dump()})
+                with suppress(zmq.Again):
+                    bus.send_multipart(wire.encode(report, self.settings.name, 0), zmq.DONTWAIT)
+                if self._supervisor.poll(REPORT_S):  # it says nothing after the job, so this is its death
+                    self._follow_supervisor()
+                while bus.poll(0):
+                    with suppress(ValueError):
+                        self.roll = Roll(**wire.decode(bus.recv_multipart()).message.body)
+
+    def _follow_supervisor(self) -> None:
+        if self.plan.scratch:
+            shutil.rmtree(self.plan.scratch, ignore_errors=True)
+        os.kill(os.getpid(), signal.SIGTERM)
+        self._silenced.wait(ORPHAN_GRACE_S)
+        os._exit(1)

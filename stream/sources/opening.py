@@ -1,0 +1,57 @@
+"""Choose the source that the settings name. Each is imported only when chosen."""
+
+from typing import Literal
+
+from hydrotone.stream.errors import UserError
+from hydrotone.stream.settings import Settings
+from hydrotone.stream.sources.base import Source
+
+SourceKind = Literal["files", "device", "pipe", "tcp", "demo"]
+
+
+def source_kind(settings: Settings) -> SourceKind:
+    kinds = [_kind(text) for text in settings.source]
+    if not kinds:
+        raise UserError("no source is given: name files, a folder, device:NAME, - or tcp://HOST:PORT")
+    if len(kinds) > 1 and set(kinds) != {"files"}:
+        raise UserError("only files can be joined into one stream: start one run for each other source")
+    return kinds[0]
+
+
+def is_live(settings: Settings) -> bool:
+    """Whether the source cannot wait for a slow node."""
+    return any(_kind(text) in ("device", "tcp") for text in settings.source)
+
+
+def open_source(settings: Settings) -> Source:
+    match source_kind(settings):
+        case "device":
+            from hydrotone.stream.sources.device import DeviceSource
+
+            return DeviceSource(settings, settings.source[0].removeprefix("device:").strip())
+        case "tcp":
+            from hydrotone.stream.sources.tcp import TcpSource
+
+            return TcpSource(settings, settings.source[0])
+        case "pipe":
+            from hydrotone.stream.sources.pipe import PipeSource
+
+            return PipeSource(settings)
+        case "demo":
+            from hydrotone.stream.sources.simulated import SimulatedSource
+
+            return SimulatedSource(settings)
+        case "files":
+            from hydrotone.stream.sources.files import FileSource
+
+            return FileSource(settings)
+
+
+def _kind(text: str) -> SourceKind:
+    if text.startswith("device:"):
+        return "device"
+    if text.startswith("tcp://"):
+        return "tcp"
+    if text == "-":
+        return "pipe"
+    return "demo" if text == "demo" else "files"

@@ -1,0 +1,22 @@
+import click
+
+from hydrotone.stream.settings import Settings
+from hydrotone.stream.settings.live import LISTENERS
+from hydrotone.tools.options import settings_options
+
+
+@click.command("node")
+@click.argument("kind", type=click.Choice(["source", *LISTENERS, "display"]))
+@click.argument("source", nargs=-1)
+@settings_options(Settings)
+def command(settings: Settings, kind: str) -> None:
+    """Run one node, for systemd, a container or another host.
+
+    Give all the nodes of a stream the same --config, with its source. They may start in any order.
+    """
+    from hydrotone.stream.sources.opening import source_kind
+    from hydrotone.tools.launch import run_node
+
+    if kind not in ("bus", "display"):
+        source_kind(settings)  # every other node must know whether the input can wait
+    run_node(settings, kind)

@@ -1,0 +1,109 @@
+"""What `run`, `demo` and `node` share: start the nodes, and tell the user what is going on."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from hydrotone.stream.errors import UserError
+from hydrotone.stream.live.child import Child
+from hydrotone.stream.live.logs import start_logging
+from hydrotone.stream.live.plan import Plan
+from hydrotone.stream.live.supervisor import Supervisor
+from hydrotone.stream.live.vitals import Vitals
+from hydrotone.stream.settings import Settings
+from hydrotone.stream.sources.opening import source_kind
+from hydrotone.stream.store.recorder import Recorder
+
+DISPLAY_ENTRY = f"{__name__}:run_display"
+
+
+def run_display(vitals: Vitals) -> None:
+    from hydrotone.tools.display.server import serve
+
+    def on_alive() -> None:
+        vitals.tick()
+        vitals.report.state = "running"
+
+    serve(vitals.settings, on_alive)
+
+
+def run_stream(settings: Settings, on_page: Callable[[str], object] = lambda url: None) -> None:
+    """Run every node of one stream, until a replay without a display is delivered or the user interrupts."""
+    settings = _with_store(settings)
+    url = _checked_page(settings)
+    start_logging("supervisor")
+    parent = None if len(tempfile.gettempdir()) < 70 else "/tmp"  # a socket's path holds about 100 characters
+    with tempfile.TemporaryDirectory(prefix="hydrotone-", dir=parent) as scratch:
+        plan = Plan.private(settings, Path(scratch))
+        with Supervisor(plan) as supervisor:
+            for node in plan.awaited:
+                if node != "recorder":
+                    supervisor.start(node, DISPLAY_ENTRY if node == "display" else None)
+            source, bus = supervisor.children["source"], supervisor.children["bus"]
+            if not supervisor.watch(until=lambda: source.report.about and bus.has_run):
+                return
+            if settings.out:  # only now, so that a mistake leaves earlier results alone
+                Recorder.check(settings, live=_is_unrepeatable(settings))
+                supervisor.start("recorder")
+            _introduce(source, settings, url)
+            if url and supervisor.watch(until=lambda: supervisor.children["display"].has_run):
+                on_page(url)
+            if supervisor.watch(until=supervisor.is_delivered) and url:
+                click.echo(f"The input has ended. The display stays at {url} until you press Ctrl-C.")
+                supervisor.watch()
+
+
+def run_node(settings: Settings, node: str) -> None:
+    """Run one node until the user interrupts, or until a source has delivered its replay."""
+    settings = _with_store(settings)
+    plan = Plan.networked(settings)
+    if node == "display":
+        click.echo(f"Display: {_checked_page(settings.model_copy(update={'display': True}))}")
+    elif node not in plan.awaited:
+        cure = "give --out" if node == "recorder" else f"leave out --no-{node}"
+        raise UserError(f"these settings have no {node} node: {cure}, for all the nodes of the stream")
+    if node == "recorder":
+        Recorder.check(settings, live=_is_unrepeatable(settings))
+    start_logging("supervisor")
+    with Supervisor(plan) as supervisor:
+        child = supervisor.start(node, DISPLAY_ENTRY if node == "display" else None)
+        if node == "source" and supervisor.watch(until=lambda: child.report.about):
+            _introduce(child, settings, None)
+        supervisor.watch(until=supervisor.is_delivered)
+
+
+def _is_unrepeatable(settings: Settings) -> bool:
+    return bool(settings.source) and source_kind(settings) not in ("files", "demo")
+
+
+def _with_store(settings: Settings) -> Settings:
+    if _is_unrepeatable(settings) and not settings.out:
+        return settings.model_copy(update={"out": Path(settings.name)})
+    return settings
+
+
+def _checked_page(settings: Settings) -> str | None:
+    if not settings.display:
+        return None
+    from hydrotone.tools.display.server import check, page_url
+
+    check(settings)
+    return page_url(settings)
+
+
+def _introduce(source: Child, settings: Settings, url: str | None) -> None:
+    about = source.report.about
+    assert about
+    assert about.band_hz
+    for line in about.source:
+        click.echo(line)
+    click.echo(f"Band:    {about.band_hz[0]:g} to {about.band_hz[1]:g} Hz")
+    click.echo(f"Results: {settings.publish}, as stream {settings.name!r}")
+    if settings.out:
+        click.echo(f"Store:   {settings.out}")
+    if url:
+        click.echo(f"Display: {url}")
+    if source.memo["compiling"]:
+        click.echo("Compiling for this machine, once. It takes up to a minute, or several on a small board.")
