@@ -1,6 +1,7 @@
 """From levels re a full-scale sine to dB re 1 uPa."""
 
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,7 +18,7 @@ _SINE_RMS_DB = -10 * math.log10(2)
 _FREQUENCY = Column("frequency_hz", "frequency|freq|f", {"hz": 1, "khz": 1000}, thousands=True)
 _SENSITIVITY = Column("sensitivity_db", "(?:sensitivity|sens|rvs|ocv)(?:(?:in)?db(?:v|(?:re)?1?v(?:per|re)?1?upa)?)?")
 _END_TO_END = Column("end_to_end_db", "endtoend(?:(?:in)?db(?:re1?upa)?)?")
-_GAIN = Column("gain_db", "gain", {"db": 1})
+_GAIN = Column("gain_db", "(?:preamp|amplifier)?gain", {"db": 1})
 
 
 def offsets_db(settings: Settings, input_channel_numbers: Sequence[int], frequency_hz: ArrayLike) -> Array | None:
@@ -81,6 +82,10 @@ def _per_channel(origin: str, figures: Sequence[float], settings: Settings, chan
 
 def _from_table(path: Path, settings: Settings, channels: list[int], frequencies: Array) -> Array:
     table = read_table(path, [(_SENSITIVITY,), (_END_TO_END,)])
+    for heading in table.headings:
+        # Passing over such a column would give wrong levels.
+        if re.search("freq|gain", heading.lower()) and not (_FREQUENCY.factor(heading) or _GAIN.factor(heading)):
+            raise UserError(f"{path}: the heading {heading!r} is unclear: write frequency_hz or gain_db, or remove it")
     if table.has(_SENSITIVITY) and table.has(_END_TO_END):
         raise UserError(f"{path} has both sensitivity_db and end_to_end_db: keep one")
     if table.has(_SENSITIVITY):

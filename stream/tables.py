@@ -5,13 +5,17 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 from hydrotone.stream.errors import UserError
 
 MAX_TABLE_BYTES = 20_000_000
 _MAX_TITLE_LINES = 100
-_SEPARATORS = ",;\t| "
+_ONE_COLUMN = "\0"
+_SEPARATORS = (",", ";", "\t", "|", _ONE_COLUMN, " ")  # spaces last, as they also split a title into words
+_GROUPED = re.compile(r"\W?[1-9]\d{0,2}[.,]\d{3}")
+_COMMENT = re.compile(r"#(?!\d|N/A|[A-Z/0]+[!?])")  # but not a name such as #2, or a spreadsheet's #REF!
 
 Row = tuple[int, list[str]]  # the line number, and the cells
 
@@ -72,27 +76,23 @@ class Table:
         """The mark that the table does not use for decimals; None if nothing shows which that is."""
         cells = (cell for _, cells in self.rows for cell in cells if not _GROUPED.fullmatch(cell))
         marks = {match[1] for cell in cells if (match := re.fullmatch(r"\W?[\d.,]*([.,])\d+", cell))}
-        if not marks and self.separator in ", ":
+        if not marks and self.separator in (",", " "):
             return ","
         return {".": ",", ",": "."}[marks.pop()] if len(marks) == 1 else None
-
-
-_GROUPED = re.compile(r"\W?[1-9]\d{0,2}([.,])\d{3}")
 
 
 def read_table(path: Path, needs: Sequence[Sequence[Column]]) -> Table:
     """The rows under the first line that has the headings of one of the sets in `needs`."""
     lines = _read_lines(path)
-    for number, line in enumerate(lines[:_MAX_TITLE_LINES], start=1):
-        for separator in _SEPARATORS:
-            headings = _split(line.lstrip("#% "), separator)
-            if len(headings) == 1 and re.search(r"[,;\t|]", re.sub(r"\(.*\)", "", line)):
-                continue
-            if any(all(any(map(column.factor, headings)) for column in columns) for columns in needs):
-                rows = list(_rows(path, lines, number, separator, len(headings)))
-                if not rows:
-                    raise UserError(f"{path} has no rows under its headings: add them")
-                return Table(path, separator, headings, rows)
+    for separator, (number, line) in product(_SEPARATORS, enumerate(lines[:_MAX_TITLE_LINES], start=1)):
+        headings = _split(line.lstrip("#% "), separator)
+        if separator != _ONE_COLUMN and sum(map(bool, headings)) < 2:
+            continue
+        if any(all(any(map(column.factor, headings)) for column in columns) for columns in needs):
+            rows = list(_rows(path, lines, number, separator, len(headings)))
+            if not rows:
+                raise UserError(f"{path} has no rows under its headings: add them")
+            return Table(path, separator, headings, rows)
     wanted = " or ".join(",".join(column.key for column in columns) for columns in needs)
     first = next((line for line in lines if line.strip()), "")
     raise UserError(f"{path} needs a line of headings with {wanted}, but it begins {first[:60]!r}: add or correct them")
@@ -120,21 +120,24 @@ def _split(line: str, separator: str) -> list[str]:
 
 def _rows(path: Path, lines: list[str], heading_line: int, separator: str, width: int) -> Iterator[Row]:
     body = [" ".join(line.split()) if separator == " " else line for line in lines[heading_line:]]
-    reader = csv.reader(body, delimiter=separator, skipinitialspace=True)
+    # The blank line at the end comes back as an empty row, unless an open quote has swallowed it.
+    reader = csv.reader([*body, ""], delimiter=separator, skipinitialspace=True)
+    unclosed = UserError(f"{path} has a quote that is never closed: close it")
     try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            line = heading_line + reader.line_num
-            if not any(cells) or re.match(r"#(?!\d|N/A|[A-Z/0]+[!?])", cells[0]):
-                continue
-            if any(cells[width:]):
-                raise UserError(
-                    f"{path}, line {line}: there are {len(cells)} values under {width} headings. "
-                    "With decimal commas, separate the columns with semicolons"
-                )
-            yield line, cells
+        rows = [(heading_line + reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except csv.Error:
-        raise UserError(f"{path}, line {heading_line + reader.line_num}: a quote is not closed: close it") from None
+        raise unclosed from None
+    if rows[-1][1]:
+        raise unclosed
+    for line, cells in rows:
+        if not any(cells) or _COMMENT.match(cells[0]):
+            continue
+        if any(cells[width:]):
+            raise UserError(
+                f"{path}, line {line}: there are {len(cells)} values under {width} headings. "
+                "With decimal commas, separate the columns with semicolons"
+            )
+        yield line, cells
 
 
 def _number(cell: str, grouping: str | None) -> float:

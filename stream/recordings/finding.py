@@ -21,28 +21,31 @@ def find_audio(settings: Settings, report: Report) -> list[AudioFile]:
     """Each readable file once, in natural order. The others are reported; it is an error if none is left."""
     if not settings.source:
         raise UserError("no input: name a file or a folder of recordings")
-    paths = _list_paths(settings, report)
-    files: dict[Path, AudioFile] = {}
-    faults = []
-    for path in paths:
+    files, faults = [], []
+    for path in _list_paths(settings, report):
         try:
-            file = open_audio(path, settings)
+            files.append(open_audio(path, settings))
         except UnreadableError as error:
             faults.append(f"{path}: {error}")
             report.skip(path, str(error))
-            continue
-        twin = files.setdefault(path.with_suffix("") if path.suffix.lower() in AUDIO_SUFFIXES else path, file)
-        if twin is not file and (twin.header.samples, twin.rate) == (file.header.samples, file.rate):
-            report.skip(path, f"it repeats {twin.path.name} in another format")
-            continue
-        if twin is not file:
-            files[path] = file
-        if file.header.warning:
-            report.warn(f"{path.name}: {file.header.warning}")
     if not files:
         others = f" (none of the {len(faults)} files can be read)" if len(faults) > 1 else ""
         raise UserError(f"cannot read {faults[0]}{others}")
-    return list(files.values())
+    return list(_without_twins(files, report))
+
+
+def _without_twins(files: list[AudioFile], report: Report) -> Iterator[AudioFile]:
+    """A WAV often lies beside the FLAC made from it."""
+    originals: dict[tuple[Path, int, float], AudioFile] = {}
+    for file in files:
+        stem = file.path.with_suffix("") if file.path.suffix.lower() in AUDIO_SUFFIXES else file.path
+        original = originals.setdefault((stem, file.header.samples, file.rate), file)
+        if original is not file:
+            report.skip(file.path, f"it repeats {original.path.name} in another format")
+            continue
+        if file.header.warning:
+            report.warn(f"{file.path.name}: {file.header.warning}")
+        yield file
 
 
 def _list_paths(settings: Settings, report: Report) -> list[Path]:

@@ -1,5 +1,6 @@
 """One audio file of any format: what it holds, and its samples."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,7 @@ RAW_SUFFIXES = frozenset({".raw", ".pcm", ".bin", ".dat", ".f32", ".s16"})
 READ_ERRORS = (OSError, EOFError, soundfile.SoundFileError)
 _SNDFILE_MAGIC = (b"riff", b"FORM", b"fLaC", b"OggS", b"caff", b".snd")
 _UNKNOWN_LENGTH = 1 << 62
+_MAX_HEADER_BYTES = 1 << 14
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,11 +83,10 @@ def _read_header(file: BinaryIO, suffix: str, settings: InputSettings) -> Header
         return research.read_npy_header(file)
     if head.startswith(_SNDFILE_MAGIC):
         return _read_with_libsndfile(file)
-    if suffix not in RAW_SUFFIXES or not settings.dtype:
-        if order := research.sio_byte_order(head):
-            return research.read_sio_header(file, order)
     if settings.dtype and suffix not in AUDIO_SUFFIXES:
         return research.read_raw_header(file, settings.dtype, settings.input_channels or 1)
+    if order := research.sio_byte_order(head):
+        return research.read_sio_header(file, order)
     if suffix in (".mp3", ".flac"):  # these may open with a tag
         return _read_with_libsndfile(file)
     if suffix in AUDIO_SUFFIXES:
@@ -100,6 +101,8 @@ def _read_with_libsndfile(file: BinaryIO) -> Header:
     try:
         with _Decoder(file) as decoder:
             samples = decoder.frames if decoder.frames < _UNKNOWN_LENGTH else _count_samples(decoder)
+            if not samples and os.fstat(file.fileno()).st_size > _MAX_HEADER_BYTES:
+                raise UnreadableError("its header was never finished, and states no samples. Read it as raw samples")
             return Header(decoder.samplerate, decoder.channels, samples, comment=decoder.comment)
     except soundfile.LibsndfileError as error:
         raise UnreadableError(f"it cannot be decoded ({error.error_string.rstrip('.')})") from None

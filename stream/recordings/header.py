@@ -17,3 +17,8 @@ class Header:
     pcm: Pcm | None = None  # None where libsndfile decodes the samples
     comment: str = ""
     warning: str = ""  # damage that was worked around
+
+
+def miscount(stated: int, present: int) -> str:
+    """The warning for a header that is wrong about the number of samples."""
+    return f"its header states {stated} samples, but {present} are there and are read" if present != stated else ""

@@ -32,7 +32,7 @@ _YEAR_FIRST = re.compile(
     |(?<=T\d{6})-[01]\d[03]0$)?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SOUNDTRAP = re.compile(r"(?<=\d[._])(?P<y>\d\d)(?P<m>\d\d)(?P<d>\d\d)(?P<H>\d\d)(?P<M>\d\d)(?P<S>\d\d)(?!\d)")
+_SOUNDTRAP = re.compile(r"(?<=\d{4}[._])(?P<y>\d\d)(?P<m>\d\d)(?P<d>\d\d)(?P<H>\d\d)(?P<M>\d\d)(?P<S>\d\d)(?!\d)")
 
 
 @dataclass(frozen=True)

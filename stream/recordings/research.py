@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from numpy.lib import format as npy
 
-from hydrotone.stream.recordings.header import Header, UnreadableError
+from hydrotone.stream.recordings.header import Header, UnreadableError, miscount
 from hydrotone.stream.recordings.pcm import RAW_TYPES, Pcm, sample_bytes
 
 _SIO_MARK = 32677
@@ -30,7 +30,8 @@ def read_sio_header(file: BinaryIO, order: str) -> Header:
     turns, rest = divmod(data_bytes // width, run * channels)
     present = turns * run + max(0, rest - run * (channels - 1))
     pcm = Pcm(record_bytes, order + ("i2" if width == 2 else "f4"), run)
-    return Header(None, channels, min(stated, present), pcm, warning=_shortfall(stated, present))
+    samples = min(stated, present)
+    return Header(None, channels, samples, pcm, warning=miscount(stated, samples))
 
 
 def read_npy_header(file: BinaryIO) -> Header:
@@ -54,7 +55,7 @@ def read_npy_header(file: BinaryIO) -> Header:
     else:
         run, present = stated, max(0, values - stated * (channels - 1))
     samples = min(stated, present) if channels else 0
-    return Header(None, channels, samples, Pcm(offset, dtype.str, run), warning=_shortfall(stated, present) or warning)
+    return Header(None, channels, samples, Pcm(offset, dtype.str, run), warning=miscount(stated, samples) or warning)
 
 
 def read_raw_header(file: BinaryIO, dtype: str, channels: int) -> Header:
@@ -62,7 +63,3 @@ def read_raw_header(file: BinaryIO, dtype: str, channels: int) -> Header:
     samples, spare = divmod(file.seek(0, os.SEEK_END), channels * sample_bytes(code))
     warning = f"its size does not fit {channels} channels of {dtype}: check --input-channels and --dtype"
     return Header(None, channels, samples, Pcm(0, code), warning=warning if spare else "")
-
-
-def _shortfall(stated: int, present: int) -> str:
-    return f"its header states {stated} samples, but {present} are there and are read" if present < stated else ""

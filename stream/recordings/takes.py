@@ -1,5 +1,6 @@
 """Which files follow one another, and which are channels of the same moment."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -36,10 +37,7 @@ class Take:
 def group_takes(recordings: list[Recording], settings: InputSettings, report: Report) -> list[Take]:
     """The takes in the order of time. All have the same rate and channels."""
     recordings = _dated_alike(recordings, settings, report)
-    if recordings[0].utc is None:
-        groups = _group_by_name(recordings, settings)
-    else:
-        groups = _group_by_time(recordings)
+    groups = _group_by_name(recordings, settings) if recordings[0].utc is None else _group_by_time(recordings)
     fullest = max(groups, key=len)
     if len(fullest) == 1 and settings.join == "channels" and len(groups) > 1:
         raise UserError(
@@ -78,22 +76,21 @@ def _dated_alike(recordings: list[Recording], settings: InputSettings, report: R
 
 
 def _group_by_time(recordings: list[Recording]) -> list[list[Recording]]:
+    """Times that differ by a fraction of a second, and of the file, are the same."""
     groups: list[list[Recording]] = []
-    for recording in sorted(recordings, key=lambda recording: recording.utc or 0):
-        first = groups[-1][0] if groups else None
-        if (
-            first
-            and (recording.utc or 0) - (first.utc or 0) < min(1, first.file.seconds / 2)
-            and (recording.utc == first.utc or first.file.seconds > 2)
-        ):
-            groups[-1].append(recording)
-        else:
-            groups.append([recording])
+    same_until = -math.inf
+    for utc, place in sorted((recording.utc or 0, place) for place, recording in enumerate(recordings)):
+        if utc > same_until:
+            groups.append([])
+            same_until = utc + min(0.5, recordings[place].file.seconds / 10)
+        groups[-1].append(recordings[place])
     return groups
 
 
 def _group_by_name(recordings: list[Recording], settings: InputSettings) -> list[list[Recording]]:
     """Undated files are simultaneous if their paths differ only in a channel mark, or if the user says so."""
+    if settings.join == "sequence":
+        return [recordings]
     groups: dict[tuple[str, ...], list[Recording]] = {}
     for recording in recordings:
         unmarked = tuple(_CHANNEL_MARK.sub("", part) for part in recording.file.path.parts)

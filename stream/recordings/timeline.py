@@ -72,10 +72,12 @@ def _unbroken_runs(takes: list[Take], rate: float, jitter_s: float) -> Iterator[
 
 
 def _split(takes: list[Take], rate: float, allowed_s: float) -> Iterator[list[Take]]:
+    """Break where a name is too early or too late, or where a whole file would fit in between."""
     first = 0
     for number, (before_s, late_s) in enumerate(pairwise(_lateness(takes, rate)), start=1):
-        drift_s = DRIFT * takes[number - 1].samples / rate
-        if not -2 * JITTER_S - drift_s <= late_s - before_s <= allowed_s + drift_s:
+        seconds, step_s = takes[number - 1].samples / rate, late_s - before_s
+        slack_s = DRIFT * seconds + 1e-3
+        if not -2 * JITTER_S - slack_s <= step_s <= allowed_s + slack_s or step_s >= max(seconds, JITTER_S):
             yield takes[first:number]
             first = number
     yield takes[first:]
@@ -87,13 +89,21 @@ def _place_run(run: list[Take], index: int, rate: float, jitter_s: float, report
     worst_s = max(map(abs, late_s))
     if worst_s > FINE_JITTER_S:
         report.note("Names that are off by up to 2 s are taken as clock error: those files are joined without a gap")
-    utc, lean_s = run[0].utc, 0.0
+    drift = DRIFT if worst_s > jitter_s else 0
+    run_s = sum(take.samples for take in run) / rate
+    if -late_s[-1] > 2 * JITTER_S + DRIFT * run_s:
+        drift = min(0.5, -2 * late_s[-1] / run_s)
+        report.warn(
+            f"the files from {run[0].lead.path.name} on hold {duration_text(-late_s[-1])} more audio than their "
+            "names allow: they overlap, or the true rate is higher (see --rate)"
+        )
+    samples, lean_s = 0, 0.0
     for take, next_late_s in zip(run, [*late_s[1:], late_s[-1]], strict=True):
         seconds = take.samples / rate
-        step_s = min(max(next_late_s - lean_s, -DRIFT * seconds), DRIFT * seconds) if worst_s > jitter_s else 0
-        placed = Placed(take, index, utc, (seconds + step_s) / take.samples)
-        yield placed
-        index, utc, lean_s = placed.stop, placed.utc_at(placed.stop), lean_s + step_s
+        step_s = min(max(next_late_s - lean_s, -drift * seconds), drift * seconds)
+        utc = None if run[0].utc is None else run[0].utc + samples / rate + lean_s
+        yield Placed(take, index + samples, utc, (seconds + step_s) / take.samples)
+        samples, lean_s = samples + take.samples, lean_s + step_s
 
 
 def _trim_overlap(before: Placed, placed: Placed, report: Report) -> Placed:

@@ -7,11 +7,10 @@ size is checked against the file.
 import os
 import re
 import struct
-from collections.abc import Iterator
 from typing import BinaryIO
 
-from hydrotone.stream.recordings.header import Header, UnreadableError
-from hydrotone.stream.recordings.pcm import Pcm
+from hydrotone.stream.recordings.header import Header, UnreadableError, miscount
+from hydrotone.stream.recordings.pcm import Pcm, sample_bytes
 
 MAGIC = (b"RIFF", b"RIFX", b"RF64", b"BW64")
 _INTEGER, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
@@ -26,14 +25,14 @@ def read_header(file: BinaryIO) -> Header | None:
     file.seek(0)
     order = ">" if file.read(4) == b"RIFX" else "<"
     metadata: dict[bytes, bytes] = {}
-    offset = size = stated = None
+    offset = size = stated = 0
     position = 12
     for _ in range(_MAX_CHUNKS):
         name, chunk_size = _chunk_at(file, position, order)
         if not name:
             break
         position += 8
-        if name == b"data" and offset is None:
+        if name == b"data" and not offset:
             offset, stated = position, chunk_size
             if stated == _UNKNOWN_SIZE:
                 stated = int.from_bytes(metadata.get(b"ds64", b"")[8:16], "little")
@@ -43,16 +42,14 @@ def read_header(file: BinaryIO) -> Header | None:
             if name != b"LIST" or b"ICMT" in body:
                 metadata[name] = body
         position = _next_chunk(file, position + chunk_size, chunk_size)
-    if offset is None or size is None or len(metadata.get(b"fmt ", b"")) < 16:
+    if not offset or len(metadata.get(b"fmt ", b"")) < 16:
         raise UnreadableError("its WAV header is cut short or damaged, and leads to no audio")
 
     rate, channels, code = _read_format(metadata[b"fmt "], order)
     if code is None:
         return None
-    frame_bytes = channels * int(code[2:])
-    warning = ""
-    if stated and stated // frame_bytes != size // frame_bytes:
-        warning = f"its header states {stated // frame_bytes} samples, but {size // frame_bytes} are there and are read"
+    frame_bytes = channels * sample_bytes(code)
+    warning = miscount(stated // frame_bytes, size // frame_bytes)
     comment = metadata.get(b"LIST", b"").partition(b"ICMT")[2][4:].partition(b"\0")[0].decode("latin-1")
     return Header(rate, channels, size // frame_bytes, Pcm(offset, code), comment, warning)
 
@@ -82,22 +79,15 @@ def _true_size(file: BinaryIO, offset: int, stated: int, length: int, order: str
 
 
 def _is_metadata(file: BinaryIO, position: int, length: int, order: str) -> bool:
-    for name, size in _chunks(file, position, order):
-        if name in (b"LIST", b"JUNK", b"iXML", b"bext", b"guan", b"id3 ") or name[:3] in (b"ID3", b"TAG"):
-            return True
-        if not re.fullmatch(rb"[\w ]{4}", name):
-            return False
-        position += 8 + size + size % 2
-    return abs(length - position) <= 1
-
-
-def _chunks(file: BinaryIO, position: int, order: str) -> Iterator[tuple[bytes, int]]:
+    """Whether a well-known chunk or tag starts here, or else a chain of chunks that ends with the file."""
     for _ in range(_MAX_CHUNKS):
         name, size = _chunk_at(file, position, order)
-        if not name:
-            return
-        yield name, size
+        if name.startswith((b"LIST", b"JUNK", b"iXML", b"bext", b"guan", b"id3 ", b"ID3", b"TAG")):
+            return True
+        if not re.fullmatch(rb"[\w ]{4}", name):
+            break
         position += 8 + size + size % 2
+    return -1 <= length - position < 8
 
 
 def _chunk_at(file: BinaryIO, position: int, order: str) -> tuple[bytes, int]:

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -39,7 +39,6 @@ class InputSettings(Group):
         None, alias="from", description="Where to begin in the files: seconds, H:MM:SS, or a date and time"
     )
     to: str | None = Field(None, description="Where to stop in the files: seconds, H:MM:SS, or a date and time")
-    loop: bool = Field(False, description="Replay the files again and again")
     start: str | None = Field(
         None, description="Date and time of the first file's first sample, as in 2024-06-01T05:30:00Z"
     )
@@ -55,8 +54,8 @@ class InputSettings(Group):
         (), description="Hydrophone sensitivity in dB re 1 V/uPa, such as -165; one figure, or one for each channel"
     )
     gain_db: tuple[float, ...] = Field((), description="Amplifier gain in dB; one figure, or one for each channel")
-    full_scale_vpp: Annotated[float, Field(gt=0)] | None = Field(
-        None, description="Volts peak to peak that fill the recorder's range; needed with a sensitivity"
+    full_scale_vpp: float | None = Field(
+        None, gt=0, description="Volts peak to peak that fill the recorder's range; needed with a sensitivity"
     )
     end_to_end_db: tuple[float, ...] = Field(
         (), description="dB re 1 uPa of a full-scale sample, such as a SoundTrap's 176, in place of a sensitivity"

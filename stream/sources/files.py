@@ -1,5 +1,6 @@
 """Files and folders as one stream."""
 
+import bisect
 import copy
 import itertools
 from collections.abc import Iterator
@@ -56,17 +57,18 @@ class FileSource:
             self._set_start(unix_time(parse_date(settings.start), parse_zone(settings.timezone)))
         columns = zip(*(take.files for take in takes), strict=True)
         self._widths = [next(file.header.channels for file in column if file) for column in columns]
-        self._loop = settings.loop
         self.rate = takes[0].lead.rate
         self.channels = sum(self._widths)
-        self.pieces = [Piece(placed.take.lead.path, placed.index, placed.take.samples) for placed in self._line]
-        """Every file, also those outside --from and --to. A cut keeps only the ones that it reads."""
-        self.span = self._chosen_span(settings)
-        """The index of the first sample, and one past that of the last."""
+        self.span = self._chosen_span(settings)  # the index of the first sample, and one past that of the last
 
     @property
-    def seconds(self) -> float | None:
-        return None if self._loop else self._audio_s()
+    def seconds(self) -> float:
+        return sum(stop - first for _, first, stop in self._stretches()) / self.rate
+
+    @property
+    def pieces(self) -> list[Piece]:
+        """Every file, also those outside --from and --to. A cut keeps only the ones that it reads."""
+        return [Piece(placed.take.lead.path, placed.index, placed.take.samples) for placed in self._line]
 
     @property
     def warnings(self) -> list[str]:
@@ -74,13 +76,12 @@ class FileSource:
         return self._report.warnings
 
     def cut(self, first_index: int, stop_index: int) -> Self:
-        """A part of the stream, with the same indices and UTC. It is small, can be pickled, and does not loop."""
+        """A part of the stream, with the same indices and UTC. It is small, and can be pickled."""
         part = copy.copy(self)
         first = max(first_index, self.span[0])
         part.span = (first, max(first, min(stop_index, self.span[1])))
         part._line = [placed for placed, _, _ in part._stretches()]
-        part.pieces = [Piece(placed.take.lead.path, placed.index, placed.take.samples) for placed in part._line]
-        part._report, part._loop = Report(), False
+        part._report = Report()
         return part
 
     def describe(self) -> list[str]:
@@ -91,14 +92,15 @@ class FileSource:
         paths = [file.path for placed, _, _ in stretches for file in placed.take.files if file]
         files = paths[0].name if len(paths) == 1 else f"{len(paths)} files, {paths[0].name} to {paths[-1].name}"
         channels = f"{self.channels} channel{'s' * (self.channels > 1)}"
-        lines = [f"{files}: {channels} at {self.rate:.10g} Hz, {duration_text(self._audio_s())} of audio"]
+        lines = [f"{files}: {channels} at {self.rate:.10g} Hz, {duration_text(self.seconds)} of audio"]
         begins, ends = head.utc_at(first), tail.utc_at(stop)
         if begins is None or ends is None:
             lines.append("No start time is known, so results have no UTC (--start or --name-pattern gives one)")
         else:
             lines.append(f"From {utc_text(begins)} to {utc_text(ends)}")
         lines += self._report.notes
-        gaps_s = [(b[1] - a[2]) / self.rate for a, b in itertools.pairwise(stretches) if b[1] > a[2]]
+        steps = (later - earlier for (_, _, earlier), (_, later, _) in itertools.pairwise(stretches))
+        gaps_s = [step / self.rate for step in steps if step]
         if gaps_s:
             total, longest = duration_text(sum(gaps_s)), duration_text(max(gaps_s))
             lines.append(f"{len(gaps_s)} gap{'s' * (len(gaps_s) > 1)} between files: {total} in all, longest {longest}")
@@ -109,24 +111,15 @@ class FileSource:
         return lines
 
     def blocks(self) -> Iterator[Block]:
-        lap_samples = self.span[1] - self.span[0]
-        for lap in itertools.count() if self._loop else [0]:
-            block = None
-            for block in itertools.chain.from_iterable(itertools.starmap(self._read, self._stretches())):
-                utc = None if block.utc is None else block.utc + lap * lap_samples / self.rate
-                yield replace(block, index=block.index + lap * lap_samples, utc=utc)
-            if block is None:
-                return
+        for stretch in self._stretches():
+            yield from self._read(*stretch)
 
     def _stretches(self) -> Iterator[tuple[Placed, int, int]]:
         """Each take within the span, with the first and stop index of what is read from it."""
-        for placed in self._line:
-            first, stop = max(placed.first, self.span[0]), min(placed.stop, self.span[1])
-            if first < stop:
-                yield placed, first, stop
-
-    def _audio_s(self) -> float:
-        return sum(stop - first for _, first, stop in self._stretches()) / self.rate
+        low = bisect.bisect_right(self._line, self.span[0], key=lambda placed: placed.stop)
+        high = bisect.bisect_left(self._line, self.span[1], key=lambda placed: placed.first)
+        for placed in self._line[low:high]:
+            yield placed, max(placed.first, self.span[0]), min(placed.stop, self.span[1])
 
     def _read(self, placed: Placed, first: int, stop: int) -> Iterator[Block]:
         step = max(1, min(BLOCK_VALUES // self.channels, int(BLOCK_S * self.rate)))

@@ -1,0 +1,81 @@
+"""Make recordings for tests, and read them back."""
+
+import struct
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import soundfile
+
+from hydrotone.stream.settings.loading import load_settings
+from hydrotone.stream.sources.files import FileSource
+
+RATE = 1000
+NOON = datetime(2024, 6, 1, 12, tzinfo=UTC)
+
+
+def noise(samples, channels=1, seed=0):
+    """Values that every format from 16 bits up holds exactly."""
+    return np.random.default_rng(seed).integers(-30000, 30000, (samples, channels)) / np.float32(32768)
+
+
+def write(path, samples, rate=RATE, comment=None, subtype="PCM_16", **layout):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with soundfile.SoundFile(path, "w", rate, samples.shape[1], subtype, **layout) as file:
+        if comment:
+            file.comment = comment
+        file.write(samples)
+    return path
+
+
+def dated(seconds, prefix="rec_", suffix=".wav"):
+    """The name of a file that starts so many seconds after NOON."""
+    return f"{prefix}{NOON + timedelta(seconds=seconds):%Y%m%d_%H%M%S}{suffix}"
+
+
+def chunk(name, body):
+    return name + struct.pack("<I", len(body)) + body + bytes(len(body) % 2)
+
+
+def wav_bytes(data, bits=16, channels=1, rate=RATE, size=None, before=b"", after=b""):
+    """A WAV file put together by hand, with any stated data size and any bytes around its chunks."""
+    frame = channels * bits // 8
+    body = b"WAVE" + before + chunk(b"fmt ", struct.pack("<HHIIHH", 1, channels, rate, rate * frame, frame, bits))
+    body += b"data" + struct.pack("<I", len(data) if size is None else size) + data + after
+    return b"RIFF" + struct.pack("<I", len(body)) + body
+
+
+def int16_bytes(samples):
+    return (samples * 32768).astype("<i2").tobytes()
+
+
+def write_sio(path, samples, code, record_bytes=256):
+    width, (count, channels) = np.dtype(code).itemsize, samples.shape
+    run = record_bytes // width
+    values = np.pad(samples * (32768 if width == 2 else 1), ((0, -count % run), (0, 0))).astype(code)
+    records = values.reshape(-1, run, channels).transpose(0, 2, 1)
+    words = (1, len(records) * channels, record_bytes, channels, width, width == 4, count, 32677)
+    path.write_bytes(struct.pack(f"{code[0]}8I", *words).ljust(record_bytes, b"\0") + records.tobytes())
+    return path
+
+
+def opened(*paths, **settings):
+    return FileSource(load_settings({"source": list(paths), **settings}))
+
+
+def audio_of(source):
+    return np.concatenate([block.samples for block in source.blocks()])
+
+
+def stretches_s(source):
+    """The start and end of each unbroken stretch of audio."""
+    spans = []
+    for block in source.blocks():
+        if not spans or spans[-1][1] != block.index:
+            spans.append([block.index, block.index])
+        spans[-1][1] += len(block.samples)
+    return [(first / source.rate, stop / source.rate) for first, stop in spans]
+
+
+def start_of(source):
+    utc = next(source.blocks()).utc
+    return None if utc is None else datetime.fromtimestamp(utc, UTC).isoformat().removesuffix("+00:00")

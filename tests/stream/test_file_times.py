@@ -1,0 +1,149 @@
+import time
+
+import pytest
+
+from hydrotone.stream.errors import UserError
+from tests.recordings import noise, opened, start_of, stretches_s, write
+
+AUDIO = noise(3000)
+LOG = '<ST><PROC_EVENT ID="3"><WavFileHandler SamplingStartTimeUTC="{}" /></PROC_EVENT></ST>'
+
+
+@pytest.fixture(autouse=True)
+def machine_far_from_utc():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "NZST-12")
+        time.tzset()
+        yield
+    time.tzset()
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("67416073.210610033655.wav", "2021-06-10T03:36:55"),
+        ("20190101.210610033655.wav", "2021-06-10T03:36:55"),
+        ("20251219_000000.WAV", "2025-12-19T00:00:00"),
+        ("5EC5A158.WAV", "2020-05-20T21:30:00"),
+        ("RBW_6661_20240601_053114.wav", "2024-06-01T05:31:14"),
+        ("ICLISTENHF1353_20230731T235507.000Z.flac", "2023-07-31T23:55:07"),
+        ("MARS_20220901_235016.wav", "2022-09-01T23:50:16"),
+        ("AMAR173.4.20190920T163858Z.wav", "2019-09-20T16:38:58"),
+        ("PAM_20240601_053114_250.wav", "2024-06-01T05:31:14.250000"),
+        ("20240601T053114_04e9e50b1c2d_2.1dB_3.9V_ver2.00.wav", "2024-06-01T05:31:14"),
+        ("NRS11_20191231_235960.flac", "2020-01-01T00:00:00"),
+        ("channelA_2021-10-11_13-11-09.wav", "2021-10-11T13:11:09"),
+        ("SN20190101_2021-06-10_03-36-55.wav", "2021-06-10T03:36:55"),
+        ("20190101_20210610_033655.wav", "2021-06-10T03:36:55"),
+        ("site_20201220115634Z_36dBgain.wav", "2020-12-20T11:56:34"),
+        ("2024-06-01 05h31m14s.wav", "2024-06-01T05:31:14"),
+        ("20240601T053114+0530.wav", "2024-06-01T00:01:14"),
+        ("20240601T053114-0800.wav", "2024-06-01T13:31:14"),
+        ("20240601_053114_UTC-7.wav", "2024-06-01T12:31:14"),
+        ("20240601_053114-0001.wav", "2024-06-01T05:31:14"),
+        ("a_20240601T053114Z_20240601T053117Z.wav", "2024-06-01T05:31:14"),
+        ("F000001.wav", None),
+        ("67416073.wav", None),
+        ("20241301_053114.wav", None),
+    ],
+)
+def test_start_times_in_names(tmp_path, name, start):
+    assert start_of(opened(write(tmp_path / name, AUDIO))) == start
+
+
+def test_names_at_half_past_midnight_and_half_past_noon_are_twelve_hours_apart(tmp_path):
+    for name in ("20240601_123000.wav", "20240601_003000.wav"):
+        write(tmp_path / name, AUDIO)
+    assert stretches_s(opened(tmp_path)) == [(0, 3), (43200, 43203)]
+
+
+def test_two_unrelated_times_in_a_name_need_a_pattern(tmp_path):
+    write(tmp_path / "dep20240101_000000_rec20240601_053114.wav", AUDIO)
+    with pytest.raises(UserError, match=r"ambiguous.*--name-pattern"):
+        opened(tmp_path)
+    assert start_of(opened(tmp_path, name_pattern="rec%Y%m%d_%H%M%S")) == "2024-06-01T05:31:14"
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern"),
+    [
+        ("buoy(2)_010624-0531.wav", "%d%m%y-%H%M"),
+        ("1996.01Jun24.x.0531.wav", "%d%b%y*%H%M.wav"),
+        ("J2024153_0531.wav", "J%Y%j_%H%M"),
+        ("1717219860.wav", "%s"),
+        ("2024/06-01/0531.wav", "%Y/%m-%d/%H%M"),
+    ],
+)
+def test_a_users_own_pattern(tmp_path, name, pattern):
+    write(tmp_path / name, AUDIO)
+    assert start_of(opened(tmp_path, name_pattern=pattern)) == "2024-06-01T05:31:00"
+
+
+@pytest.mark.parametrize(
+    ("timezone", "hour"), [("-8", "20:00"), ("UTC+05:30", "06:30"), (2, "10:00"), ("america/vancouver", "19:00")]
+)
+def test_timezone_applies_only_to_names_without_a_zone(tmp_path, timezone, hour):
+    local, marked = (write(tmp_path / name, AUDIO) for name in ("20240601_120000.wav", "20240601T120000Z.wav"))
+    assert start_of(opened(local, timezone=timezone)) == f"2024-06-01T{hour}:00"
+    assert start_of(opened(marked, timezone=timezone)) == "2024-06-01T12:00:00"
+    assert any("UTC is assumed" in line for line in opened(local).describe())
+
+
+def test_a_local_time_that_happens_twice_is_refused(tmp_path):
+    with pytest.raises(UserError, match=r"ambiguous.*offset"):
+        opened(write(tmp_path / "20241103_013000.wav", AUDIO), timezone="America/Vancouver")
+
+
+def test_a_soundtrap_log_wins_and_lends_its_zone_to_a_file_without_one(tmp_path):
+    for stamp in ("210610033655", "210610033755"):
+        write(tmp_path / f"67416073.{stamp}.wav", AUDIO)
+    (tmp_path / "67416073.210610033755.log.xml").write_text(LOG.format("2021-06-09T15:37:55"))
+    source = opened(tmp_path)
+    assert start_of(source) == "2021-06-09T15:36:55"
+    assert stretches_s(source) == [(0, 3), (60, 63)]
+
+
+def test_a_log_with_an_ambiguous_date_is_reported(tmp_path):
+    write(tmp_path / "67416073.210610033655.wav", AUDIO)
+    (tmp_path / "67416073.210610033655.log.xml").write_text(LOG.format("6/9/2021 3:36:55 PM"))
+    source = opened(tmp_path)
+    assert start_of(source) == "2021-06-10T03:36:55"
+    assert "log.xml" in source.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [("20251219_000000.WAV", "03:30:00"), ("20251219_000100.WAV", "03:31:00"), ("renamed.wav", "03:30:00")],
+)
+def test_an_audiomoth_comment_gives_the_zone(tmp_path, name, start):
+    comment = "Recorded at 00:00:00 19/12/2025 (UTC-3:30) by AudioMoth 0123456789ABCDEF at medium gain."
+    assert start_of(opened(write(tmp_path / name, AUDIO, comment=comment))) == f"2025-12-19T{start}"
+
+
+@pytest.mark.parametrize(
+    ("names", "second_s"), [(("a.wav", "b.wav"), 3), (("19700101_000000.wav", "19700101_000100.wav"), 60)]
+)
+def test_start_sets_the_first_sample_and_keeps_gaps(tmp_path, names, second_s):
+    for name in names:
+        write(tmp_path / name, AUDIO)
+    source = opened(tmp_path, start="2024-06-01 5:30", timezone="+1")
+    assert start_of(source) == "2024-06-01T04:30:00"
+    blocks = list(source.blocks())
+    assert blocks[2].utc - blocks[0].utc == pytest.approx(second_s)
+
+
+@pytest.mark.parametrize(
+    ("setting", "cure"),
+    [
+        ({"start": "01/06/2024 05:30"}, "year first"),
+        ({"timezone": "Mars/Olympus"}, "offset from UTC"),
+        ({"from": "1:75"}, "H:MM:SS"),
+        ({"to": "-5"}, "seconds"),
+        ({"name_pattern": "%H%M%S"}, "a year"),
+        ({"name_pattern": "%Y%m%d%q"}, "%S"),
+        ({"name_pattern": "%Y%m%d"}, "finds no date in a.wav"),
+    ],
+)
+def test_times_that_cannot_be_understood(tmp_path, setting, cure):
+    with pytest.raises(UserError, match=cure):
+        opened(write(tmp_path / "a.wav", AUDIO), **setting)
