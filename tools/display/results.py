@@ -1,0 +1,61 @@
+"""What the page needs of one stream, whether it is live or stored."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from hydrotone.algorithms.arrays import Array
+from hydrotone.tools.display.grams import Axis, Rows
+
+_NUMBERS = ("track", "frequency_hz", "level_db", "level_db_re_1upa", "snr_db", "age_s", "family", "fundamental_hz")
+_DIRECTIONS = ("bearing_deg", "elevation_deg")
+_WORDS = ("method", "ambiguity")
+LINE = np.dtype(
+    [(name, "f8") for name in ("end_s", *_NUMBERS)]
+    + [(name, "f4") for name in _DIRECTIONS]
+    + [(name, "S8") for name in _WORDS]
+)
+LINE_KEYS = ("end_s", *_NUMBERS, *_DIRECTIONS, *_WORDS)
+
+
+def line_records(lines: Iterable[Mapping[str, Any]]) -> Array:
+    """Lines as an array of LINE, in which an unknown number is NaN and an unknown word is empty."""
+    numbers = LINE_KEYS[: -len(_WORDS)]
+    rows = [(*map(line.get, numbers), *(line.get(word) or "" for word in _WORDS)) for line in lines]
+    return np.array(rows, LINE)
+
+
+@dataclass
+class GramInfo:
+    axis: Axis
+    newest_s: float
+    notes: dict[str, Any] = field(default_factory=dict)  # its newest message without the arrays
+
+
+class Results(Protocol):
+    @property
+    def run(self) -> str:
+        """Changes when the times start again."""
+
+    @property
+    def extent_s(self) -> tuple[float, float]:
+        """The first and last times that can be shown."""
+
+    @property
+    def grams(self) -> Mapping[str, GramInfo]: ...
+
+    def rows(self, gram: str, start_s: float, end_s: float, row_s: float) -> Iterable[Rows]:
+        """Batches that cover the span, with no more detail than rows of `row_s` need. The newest comes last."""
+
+    def lines(self, start_s: float, end_s: float, step_s: float) -> Array:
+        """LINE records in order of time, about `step_s` apart or closer for each track."""
+
+    def vessels(self) -> list[dict[str, Any]]:
+        """The keys of each vessel's latest event, with `start_s`, `end_s`, `utc` and `ended`; oldest first."""
+
+    def utc_at(self, time_s: float) -> float | None: ...
+
+    def health(self) -> dict[str, Any]:
+        """Keys of a `status` message. Its `state` may also be `silent` or `stored`."""

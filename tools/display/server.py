@@ -1,0 +1,88 @@
+"""Serve the display until told to stop."""
+
+import asyncio
+import errno
+import os
+import signal
+import socket
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from typing import Any
+
+from aiohttp import web
+
+from hydrotone.stream.errors import UserError
+from hydrotone.stream.settings import Settings
+from hydrotone.tools.display.access import Address, is_loopback
+from hydrotone.tools.display.answers import answer
+from hydrotone.tools.display.app import Answerer, build_app
+from hydrotone.tools.display.feed import Feed
+
+
+def page_url(settings: Settings) -> str:
+    """The page's address. It holds no token, so it is safe to log: the page asks for that."""
+    return Address.parse(settings.http).url
+
+
+def check(settings: Settings) -> None:
+    """Raise UserError unless the display may, and can, listen at `settings.http`."""
+    _listen(settings).close()
+
+
+def serve(settings: Settings, on_alive: Callable[[], None]) -> None:
+    """Show the streams at `settings.publish` until SIGTERM or SIGINT.
+
+    `on_alive` is called once the display listens, and then once a second.
+    """
+    feed = Feed(settings.name)
+
+    async def beat() -> None:
+        while True:
+            on_alive()
+            await asyncio.sleep(1)
+
+    serve_answers(settings, lambda question: answer(question, feed.streams), lambda: feed.follow(settings), beat)
+
+
+def serve_answers(settings: Settings, answerer: Answerer, *jobs: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    """Serve the page, and run the jobs once it listens. An error in a job ends the serving."""
+
+    async def main(listener: socket.socket) -> None:
+        loop, stop = asyncio.get_running_loop(), asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop.set))
+        app = build_app(Address.parse(settings.http), settings.token, answerer)
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
+        await runner.setup()
+        try:
+            await web.SockSite(runner, listener).start()
+            await _run_until(stop, jobs)
+        finally:
+            await runner.cleanup()
+
+    with _listen(settings) as listener:
+        asyncio.run(main(listener))
+
+
+async def _run_until(stop: asyncio.Event, jobs: tuple[Callable[[], Coroutine[Any, Any, None]], ...]) -> None:
+    work = asyncio.gather(*(job() for job in jobs), asyncio.Future())
+    stopping = asyncio.create_task(stop.wait())
+    stopping.add_done_callback(lambda _: work.cancel())
+    with suppress(asyncio.CancelledError):
+        await work
+
+
+def _listen(settings: Settings) -> socket.socket:
+    address = Address.parse(settings.http)
+    if not settings.token and not is_loopback(address.host):
+        raise UserError(f"--http {settings.http} is open to other machines: add --token SECRET, or use 127.0.0.1")
+    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+    try:
+        return socket.create_server((address.host, address.port), family=family)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise UserError(
+                f"the display's port {address.port} is in use: stop what uses it, or give --http another port"
+            ) from None
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "the host is unknown"
+        raise UserError(f"--http {settings.http}: {cause}. Give an address of this machine and a free port") from None
