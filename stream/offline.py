@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
@@ -83,7 +83,7 @@ def check_input(source: Source, settings: Settings) -> None:
         )
 
 
-def recorded(messages: Iterable[Message], source: Source, settings: Settings) -> Iterator[Message]:
+def recorded(messages: Iterable[Message], source: Source, settings: Settings) -> Generator[Message, None, None]:
     """Store the messages as they pass. Unlike a live run, this stops at once if the disk refuses."""
     recorder = Recorder(settings, source)
     flushed_s = -math.inf

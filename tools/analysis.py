@@ -1,7 +1,7 @@
 """The work of `hydrotone analyze`: say what was understood, analyse, and leave the reports."""
 
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import click
@@ -13,9 +13,12 @@ from hydrotone.stream.settings import Settings
 from hydrotone.stream.sources.base import Source
 from hydrotone.stream.sources.files import FileSource
 from hydrotone.stream.sources.opening import open_source
+from hydrotone.stream.store.folder import day_files
 from hydrotone.stream.store.reader import Store
 from hydrotone.stream.store.recorder import Recorder
 from hydrotone.tools.export import export
+
+Steps = Iterable[float]  # the work is done as these are taken; each is the seconds of audio that it got through
 
 
 def analyze_into(out: Path, settings: Settings, cluster: int | str | None) -> bool:
@@ -24,37 +27,46 @@ def analyze_into(out: Path, settings: Settings, cluster: int | str | None) -> bo
     source = open_source(settings)
     offline.check_input(source, settings)
     warnings = source.warnings if isinstance(source, FileSource) else []
-    steps = _shared(out, source, settings, cluster) if cluster else _serial(source, settings)
-
-    for line in source.describe():
-        click.echo(line)
-    told = _warn(warnings)
-    if not pipeline.is_compiled():
-        click.echo("Compiling for this machine. Only the first run has to, and it takes about a minute")
-    with Progress() as progress, closing(steps):
-        bar = progress.add_task("Analysing", total=source.seconds)
-        for seconds in steps:
-            progress.advance(bar, seconds)
-        progress.update(bar, total=1, completed=1)
+    with _shared(out, source, settings, cluster) if cluster else _serial(source, settings) as steps:
+        for line in source.describe():
+            click.echo(line)
+        told = _warn(warnings)
+        if not pipeline.is_compiled():
+            click.echo("Compiling for this machine. Only the first run has to, and it may take a minute")
+            pipeline.warm_up(settings)
+        with Progress() as progress:
+            bar = progress.add_task("Analysing", total=source.seconds)
+            for seconds in steps:
+                progress.advance(bar, seconds)
+            progress.update(bar, total=1, completed=1)
     _warn(warnings[told:])
     _report(out)
     return any(warning.startswith("skipped") for warning in warnings)
 
 
-def _serial(source: Source, settings: Settings) -> Generator[float, None, None]:
-    """Check the folder now. Then analyse, and yield the seconds of audio that each step took."""
-    messages = offline.recorded(pipeline.process(source, settings), source, settings)
-    Recorder.check(settings, live=False)
-    return (1.0 for message in messages if message.kind == "health")
+@contextmanager
+def _serial(source: Source, settings: Settings) -> Iterator[Steps]:
+    with closing(offline.recorded(pipeline.process(source, settings), source, settings)) as messages:
+        Recorder.check(settings, live=False)
+        yield (1.0 for message in messages if message.kind == "health")
 
 
-def _shared(out: Path, source: Source, settings: Settings, cluster: int | str) -> Generator[float, None, None]:
+@contextmanager
+def _shared(out: Path, source: Source, settings: Settings, cluster: int | str) -> Iterator[Steps]:
     try:
+        from hydrotone.tools.archive.cluster import connect
         from hydrotone.tools.archive.job import Job
     except ModuleNotFoundError as error:
         raise UserError(f"--workers and --scheduler need {error.name}: install hydrotone's archive extra") from None
     assert isinstance(source, FileSource)
-    return Job(out, source, settings).run(cluster)
+    with connect(cluster) as client:
+        job = Job(out, source, settings, client)
+        if job.finished:
+            click.echo(f"Resuming: {job.finished} of {job.chunks} chunks are done")
+        if not client.nthreads():
+            click.echo("The scheduler has no workers yet: the job starts when one joins")
+        with closing(job.run()) as steps:
+            yield steps
 
 
 def _warn(warnings: list[str]) -> int:
@@ -66,11 +78,11 @@ def _warn(warnings: list[str]) -> int:
 def _report(out: Path) -> None:
     from hydrotone.tools import overview
 
-    store = Store(out)
-    export(store, "csv", out, overwrite=True)
-    run = store.runs()[-1]
-    if "sbl" not in store.kinds(run.run):
+    store = Store(out) if day_files(out) else None
+    run = store and store.runs()[-1]
+    if not store or not run or "sbl" not in store.kinds(run.run):
         raise UserError("no stretch of the audio is as long as one window: give more audio, or a shorter --window")
+    export(store, "csv", out, overwrite=True)
     overview.draw(store, run, out / "overview.png")
     passages = sum(episode.event == "vessel" for episode in store.episodes(run.run))
     click.echo(f"Tracks: {len(store.tracks(run.run))}. Vessel passages: {passages}. The results are in {out}")

@@ -27,7 +27,7 @@ def draw(store: Store, run: Run, path: Path) -> None:
     unit, unit_s = ("s", 1) if run.end_s <= 600 else ("min", 60) if run.end_s <= 18_000 else ("h", 3600)
     origin = "" if run.start_utc is None else f" from {iso(run.start_utc - run.start_s)}"
     rows = store.detections(run.run, max_rows=_ROWS // 6)
-    dots = np.fromiter(((row.frequency_hz, (row.start_s + row.end_s) / 2 / unit_s) for row in rows), (float, 2))
+    dots = np.fromiter(((row.frequency_hz, row.end_s / unit_s) for row in rows), (float, 2))
 
     # Placed by hand: an automatic layout would take longer than the analysis of a short clip.
     figure = Figure((15, 8), dpi=100)

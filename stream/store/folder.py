@@ -43,13 +43,13 @@ def results(folder: Path) -> list[Path]:
 
 
 def size_bytes(path: Path) -> int:
-    return sum(part.stat().st_size for part in _with_journals(path) if part.exists())
+    return sum(part.stat().st_size for part in with_journals(path) if part.exists())
 
 
 def remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)
-    for part in _with_journals(path):
+    for part in with_journals(path):
         part.unlink(missing_ok=True)
 
 
@@ -63,6 +63,6 @@ def trim(folder: Path, most_bytes: float, in_use: Collection[Path | None]) -> No
             remove(path)
 
 
-def _with_journals(path: Path) -> list[Path]:
+def with_journals(path: Path) -> list[Path]:
     endings = ("", "-wal", "-shm", "-journal") if path.suffix == ".sqlite" else ("",)
     return [path.with_name(path.name + ending) for ending in endings]

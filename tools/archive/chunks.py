@@ -1,0 +1,133 @@
+"""How an archive is cut, and what a worker makes of one chunk."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Self, cast
+
+import msgpack
+from threadpoolctl import threadpool_limits
+
+from hydrotone.algorithms.detect import lofar
+from hydrotone.stream.errors import UserError
+from hydrotone.stream.offline import FLUSH_S
+from hydrotone.stream.pipeline import process
+from hydrotone.stream.settings import Settings
+from hydrotone.stream.sources.files import FileSource
+from hydrotone.stream.store.digest import KINDS, Batch, Digest
+from hydrotone.stream.store.rows import Detection, Event, utc_at
+from hydrotone.stream.store.waterfalls import PackedRow, default_step_s
+
+LONGEST_S = 1800.0  # of audio in a chunk: the most that a lost worker wastes
+_SLACK_S = 1e-6
+
+
+def lead_in_s(settings: Settings) -> float:
+    """How early a chunk begins: time for LOFAR's average and the noise floor to settle, and then to compare tracks."""
+    return max(9 * lofar.WINDOWS * settings.window, 30) + 2 * settings.integration
+
+
+def plan(source: FileSource, settings: Settings, workers: int, longest_s: float = LONGEST_S) -> list[float]:
+    """The times of the chunks' edges. Each chunk has about as much audio, and each worker as many chunks."""
+    audio_s = source.seconds or 0
+    count = workers * math.ceil(audio_s / (workers * longest_s))
+    chunk_s = max(audio_s / count, lead_in_s(settings))
+    # An edge splits neither a waterfall row nor a second.
+    step_s = settings.waterfall_step or default_step_s("lofar", audio_s)
+    grid_s = math.lcm(1000, max(round(1000 * step_s), 1)) / 1000
+    first_s, last_s = (index / source.rate for index in source.span)
+    edges_s, passed_s, due_s = [math.floor(first_s / grid_s) * grid_s], 0.0, chunk_s
+    for piece in source.pieces:
+        start_s = max(piece.first_index / source.rate, first_s)
+        length_s = max(min((piece.first_index + piece.samples) / source.rate, last_s) - start_s, 0)
+        while due_s < min(passed_s + length_s, audio_s - chunk_s / 2):
+            edges_s.append(math.floor((start_s + due_s - passed_s) / grid_s) * grid_s)
+            due_s += chunk_s
+        passed_s += length_s
+    return sorted({*edges_s, last_s + 1})
+
+
+@dataclass
+class Chunk:
+    """The results from `start_s` up to `stop_s`, with track and family numbers of its own."""
+
+    start_s: float
+    stop_s: float
+    first_s: float | None = None  # where its first window began, lead-in included
+    last_s: float | None = None  # where the last of its own windows ended
+    lead_in: list[Detection] = field(default_factory=list)
+    batches: list[Batch] = field(default_factory=list)  # with no event but gaps
+    broadband: list[tuple[float, float | None, float]] = field(default_factory=list)  # time, UTC, dB; once a second
+    warnings: list[str] = field(default_factory=list)
+
+    def owns(self, time_s: float) -> bool:
+        return self.start_s <= time_s + _SLACK_S < self.stop_s
+
+    def keep(self, batch: Batch) -> None:
+        """Add its own share of a batch."""
+        self.lead_in += [row for row in batch.detections if row.end_s + _SLACK_S < self.start_s]
+        start_s, end_s = (min(max(time_s, self.start_s), self.stop_s) for time_s in (batch.start_s, batch.end_s))
+        own = Batch(batch.run, start_s, end_s, utc_at(end_s, batch.end_s, batch.utc))
+        own.detections = [row for row in batch.detections if self.owns(row.end_s)]
+        own.events = [event for event in batch.events if event.event == "gap" and self.owns(event.end_s)]
+        own.waterfalls = [row for row in batch.waterfalls if self.owns(row.slot_s)]
+        if own.detections or own.events or own.waterfalls:
+            self.batches.append(own)
+
+    def pack(self) -> bytes:
+        return bytes(msgpack.packb(self, default=_plain, unicode_errors="surrogateescape"))
+
+    @classmethod
+    def unpack(cls, data: bytes) -> Self:
+        chunk = cls(**msgpack.unpackb(data, unicode_errors="surrogateescape"))
+        chunk.lead_in = list(map(Detection._make, chunk.lead_in))
+        chunk.batches = [_batch(**vars_) for vars_ in cast(list[dict[str, Any]], chunk.batches)]
+        return chunk
+
+
+def _plain(value: Any) -> Any:
+    return vars(value) if isinstance(value, Chunk | Batch) else value.tolist()  # or else it is NumPy's
+
+
+def _batch(detections: list[Any], events: list[Any], waterfalls: list[Any], **span: Any) -> Batch:
+    batch = Batch(**span)
+    batch.detections += map(Detection._make, detections)
+    batch.events += map(Event._make, events)
+    batch.waterfalls += map(PackedRow._make, waterfalls)
+    return batch
+
+
+def audio_for(start_s: float, stop_s: float, source: FileSource, settings: Settings) -> FileSource:
+    """The chunk with its lead-in, and with enough after it to finish its last rows."""
+    first_s, last_s = math.floor(start_s - lead_in_s(settings)), stop_s + 2 + 4 * settings.window
+    return source.cut(round(first_s * source.rate), round(last_s * source.rate))
+
+
+def analyse(
+    start_s: float, stop_s: float, audio: FileSource, settings: Settings, run: str, archive_s: float | None
+) -> bytes:
+    """A worker's task: one packed chunk."""
+    for piece in audio.pieces:
+        if not piece.path.exists():  # or it would pass for a damaged file, and be skipped
+            raise UserError(f"a worker cannot find {piece.path}: give every worker the files at the same path")
+    chunk = Chunk(start_s, stop_s)
+    digest, second, taken_s = Digest(settings, archive_s), -1, -math.inf
+    with threadpool_limits(1):
+        for message in process(audio, settings, run):
+            if message.kind in KINDS:
+                digest.add(message)
+            if message.kind != "tonals":
+                continue
+            chunk.first_s = message.start_s if chunk.first_s is None else chunk.first_s
+            before, second = second, math.floor(message.end_s + _SLACK_S)
+            if chunk.owns(message.end_s):
+                chunk.last_s = message.end_s
+                if second > before:
+                    chunk.broadband.append((message.end_s, message.utc, message.body["broadband_db"]))
+            if message.end_s >= taken_s + 6 * FLUSH_S:
+                taken_s = message.end_s
+                for batch in digest.take():
+                    chunk.keep(batch)
+    for batch in digest.take():
+        chunk.keep(batch)
+    chunk.warnings = audio.warnings
+    return chunk.pack()
