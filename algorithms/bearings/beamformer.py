@@ -1,30 +1,17 @@
 """The direction of a line, and beam power in every direction."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from hydrotone.algorithms.arrays import Array
 from hydrotone.algorithms.bearings.aperture import Aperture, toward
-from hydrotone.algorithms.bearings.search import Lobes, Wavefront, search
+from hydrotone.algorithms.bearings.search import Wavefront, search
+from hydrotone.algorithms.bearings.verdict import Direction, Verdict
 
-_PHASE_VARIANCE = 0.005  # rad^2: hydrophones and their positions are never trusted beyond this
-_LEAST_MARGIN = 0.02  # of fit: errors that channels share do not average out, however many there are
-_CHANCE = 0.003  # that random phases pass for a plane wave, given enough channels
-_WORST_ERROR_RAD = np.radians(15)
 _RECORD_CHANNELS = 128  # more would make beams that fall between the record's directions
+_RECENT_PATTERNS = 20
 _RECORD_BUDGET = 3_000_000  # bins x directions x channels
-
-
-@dataclass(frozen=True)
-class Direction:
-    """Where a line comes from. An angle that the array cannot measure is None."""
-
-    bearing_deg: float | None = None
-    elevation_deg: float | None = None
-    ambiguity: Literal["mirror", "aliased"] | None = None
 
 
 class Beamformer:
@@ -33,6 +20,8 @@ class Beamformer:
     A complex amplitude `a` stands for the signal Re(a exp(2 pi j f t)), as an FFT gives it. `good` says which channels
     to use. Point `i` of a power pattern is at `first_deg + i * step_deg` on `axis`. `mirror` is true if the array is
     too straight to tell its two sides apart, and above `alias_hz` its hydrophones are over half a wavelength apart.
+
+    One beamformer serves one stream: it remembers its recent patterns, and `locate` uses them to choose among aliases.
     """
 
     def __init__(self, positions: Array, sound_speed: float) -> None:
@@ -54,12 +43,13 @@ class Beamformer:
         else:
             self._looks = toward(np.arange(self.first_deg, 360, self.step_deg), 0)
         self._looks = self._looks.astype(np.float32)
+        self._recent = np.ones(len(self._looks))
 
     def locate(self, frequency_hz: float, amplitudes: Array, good: Array) -> Direction:
         """The direction of one line, from its complex amplitudes (snapshots x channels).
 
         Of mirror images that fit alike, the one to the north is given (east, for a line that runs about north; above,
-        for a level array). Of aliases that fit exactly alike, the one nearest broadside is given.
+        for a level array). Of aliases, it is the one with most power lately, or else the nearest to broadside.
         """
         if np.count_nonzero(good) < 2:
             return Direction()
@@ -72,17 +62,17 @@ class Beamformer:
         # A weak channel has a noisy phase, but a strong one may only have more gain.
         weight = np.clip(size / usual, 1e-3, 1)
         wave = Wavefront(wavenumber * aperture.positions, np.angle(shape), weight / weight.sum())
-        channels = 1 / float(wave.weight @ wave.weight)
+        verdict = Verdict(channels=1 / float(wave.weight @ wave.weight), scatter=scatter)
 
         lobes = search(aperture, wave, wavenumber, sphere=True) if aperture.solid else None
         if lobes is None:
             lobes = search(aperture, wave, wavenumber, sphere=False)
             # Most sources lie near the horizon, and a flat array measures them best if that is assumed.
-            if lobes and wavenumber * aperture.width_m > 0.2 and lobes.fit.max() < 1 - _LEAST_MARGIN - 2 * scatter:
+            if lobes and wavenumber * aperture.width_m > 0.2 and verdict.leaves_room(lobes):
                 free = search(aperture, wave, wavenumber, sphere=True)
-                if free and free.fit.max() - lobes.fit.max() > _margin(_variance(free, channels, scatter), channels):
+                if free and free.fit.max() - lobes.fit.max() > verdict.margin(free):
                     lobes = free
-        return _judge(aperture, lobes, channels, scatter) if lobes else Direction()
+        return verdict.direction(aperture, lobes, self._recent_power(lobes.directions)) if lobes else Direction()
 
     def broadband(self, frequency_hz: Array, spectra: Array, good: Array) -> Array:
         """Beam power in each direction, of mean 1, from spectra (bins x channels) whitened to their phases."""
@@ -103,7 +93,14 @@ class Beamformer:
             offsets = self._rad_per_hz_m * aperture.positions[:_RECORD_CHANNELS]
             for hz, phase, heard in zip(frequency_hz, np.angle(spectra), spectra != 0, strict=True):
                 power += Wavefront(hz * offsets, phase, heard).fit(self._looks)
-        return power / power.mean() if power.any() else power + 1
+        power = power / power.mean() if power.any() else power + 1
+        self._recent += (power - self._recent) / _RECENT_PATTERNS
+        return power
+
+    def _recent_power(self, directions: Array) -> Array:
+        """Directions over 25 degrees from any in the record get its mean."""
+        closeness = directions @ self._looks.T
+        return np.where(closeness.max(axis=1) > 0.9, self._recent[closeness.argmax(axis=1)], 1)
 
     def _select(self, good: Array) -> Aperture:
         """Losing a channel can change the kind of array, as from a triangle to a line."""
@@ -121,48 +118,3 @@ def _principal(amplitudes: Array) -> tuple[Array, float]:
     powers, vectors = np.linalg.eigh(products)
     scatter = powers[:-1].sum() / powers[-1] / (2 * max(len(powers) - 1, 1))
     return vectors[:, -1].conj() @ amplitudes, float(scatter)
-
-
-def _variance(lobes: Lobes, channels: float, scatter: float) -> float:
-    """Of one channel's phase, in rad^2. A few channels fit almost anything, so the misfit alone will not do."""
-    misfit = (1 - float(lobes.fit.max())) * channels / max(channels - 1 - lobes.unknowns, 1)
-    return max(misfit, scatter, _PHASE_VARIANCE)
-
-
-def _margin(variance: float, channels: float) -> float:
-    """How much better one fit must be than another to rule it out: a likelihood ratio of e^6."""
-    return max(12 * variance / channels, _LEAST_MARGIN)
-
-
-def _judge(aperture: Aperture, lobes: Lobes, channels: float, scatter: float) -> Direction:
-    """Choose among the lobes, and say how far the choice can be trusted."""
-    by_chance = 1 - (_CHANCE / lobes.cells) ** (1.3 / max(channels - 1, 1))
-    if lobes.fit.max() < min(by_chance, 0.8):
-        return Direction()
-    variance = _variance(lobes, channels, scatter)
-    rivals = lobes.fit >= lobes.fit.max() - _margin(variance, channels)
-    side = lobes.directions @ lobes.mirror
-    best = np.argmax(lobes.fit + 1e-3 * np.abs(side))
-    aliases = rivals & lobes.apart(lobes.directions[best])
-    images = rivals & ~lobes.apart(lobes.directions[best]) & (side * side[best] < 0)
-    images &= lobes.directions @ lobes.directions[best] < np.cos(np.radians(3))
-    if images.any() and side[best] < 0:
-        best = np.argmax(lobes.fit * images)
-    direction = lobes.directions[best]
-    flat = lobes.mirror @ lobes.moments @ lobes.mirror < min(_LEAST_MARGIN / 4, np.trace(lobes.moments) / 100)
-    if flat and side[best] < 0:
-        direction = direction - 2 * side[best] * lobes.mirror
-
-    east, north, up = direction
-    level = float(np.hypot(east, north))
-    reach = lobes.moments[2, 2] if aperture.vertical else level**2 * aperture.along @ lobes.moments @ aperture.along
-    if variance > channels * reach * _WORST_ERROR_RAD**2:
-        return Direction()
-    elevation_deg = float(np.degrees(np.arctan2(up, level)))
-    if aperture.vertical:
-        return Direction(None, elevation_deg, "aliased" if aliases.any() else None)
-    return Direction(
-        float(np.degrees(np.arctan2(east, north)) + 360) % 360,
-        elevation_deg if lobes.unknowns == 2 else None,
-        "aliased" if aliases.any() else "mirror" if flat or images.any() else None,
-    )

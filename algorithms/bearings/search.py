@@ -16,6 +16,7 @@ _GRID_BUDGET = 150_000  # directions x channels: past it, the grid uses only the
 _MOST_DIRECTIONS = 40_000
 _FEWEST_CHANNELS = 12
 _MOST_LOBES = 12
+_THIN = 0.1
 _LOBE_RAD = 1.5  # rms phase difference across the array between directions in different lobes
 
 
@@ -54,10 +55,16 @@ class Lobes:
     mirror: Array  # normal of the plane in which the array may confuse a direction with its image
     moments: Array
 
+    def depth_share(self) -> float:
+        """How much of the array's spread (a variance) lies across the mirror plane."""
+        return float(self.mirror @ self.moments @ self.mirror / np.trace(self.moments))
+
     def apart(self, direction: Array) -> Array:
-        """Which of the directions lie outside the lobe of this one, and of its mirror image."""
-        image = _reflect(direction, self.mirror)
-        return _apart(self.directions, direction, self.moments) & _apart(self.directions, image, self.moments)
+        """Which of the directions lie outside the lobe of this one, and in a thin array of its mirror image too."""
+        outside = _apart(self.directions, direction, self.moments)
+        if self.depth_share() < _THIN:
+            outside &= _apart(self.directions, reflect(direction, self.mirror), self.moments)
+        return outside
 
 
 def search(aperture: Aperture, wave: Wavefront, wavenumber: float, sphere: bool) -> Lobes | None:
@@ -81,7 +88,7 @@ def search(aperture: Aperture, wave: Wavefront, wavenumber: float, sphere: bool)
 
     part = wave.middle(channels)
     directions = _peaks(grid, part.fit(grid), part.moments())
-    directions = np.concatenate([directions, _reflect(directions, mirror)])
+    directions = np.concatenate([directions, reflect(directions, mirror)])
     while channels < total:
         directions = _climb(part, directions, fixed, steps=2)
         channels *= 2
@@ -127,7 +134,7 @@ def _apart(directions: Array, direction: Array, moments: Array) -> Array:
     return np.asarray(((difference @ moments) * difference).sum(axis=1) > _LOBE_RAD**2)
 
 
-def _reflect(directions: Array, normal: Array) -> Array:
+def reflect(directions: Array, normal: Array) -> Array:
     return np.asarray(directions - 2 * (directions @ normal)[..., None] * normal)
 
 

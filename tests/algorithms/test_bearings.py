@@ -86,6 +86,14 @@ def test_aliasing_is_flagged_only_where_another_direction_fits():
     assert locate(cloud(16, 10) * [1, 1, 0], 900, 60) == Direction(pytest.approx(60, abs=0.05), None, None)
 
 
+def test_a_source_heard_at_other_frequencies_settles_which_alias_is_given():
+    former, good = Beamformer(line(16), SOUND_SPEED), np.ones(16, bool)
+    lines = {hz: amplitudes(line(16), hz, 60, noise=0.1) for hz in (300, 900)}
+    for _ in range(4):
+        former.narrowband(list(lines), list(lines.values()), good)
+    assert former.locate(900, lines[900], good) == Direction(pytest.approx(60, abs=0.5), None, "aliased")
+
+
 def test_the_error_in_noise_is_near_the_cramer_rao_bound():
     positions, hz, noise = ring(24, 5), 300, 0.3
     errors = [locate(positions, hz, 77, noise=noise, seed=seed).bearing_deg - 77 for seed in range(100)]
