@@ -1,6 +1,7 @@
 """Which channels can be trusted."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import rfft
 
 from hydrotone.algorithms.arrays import Array, decibels
@@ -16,6 +17,7 @@ _HYSTERESIS_DB = 3.0
 _FLAT_DB = 6.0
 _SMOOTHING = 0.15  # a verdict, so that one knock on one hydrophone does not count
 _SPECTRUM_CHANNELS = 8
+_HELD_VERDICTS = 48
 
 
 class ChannelHealth:
@@ -30,6 +32,8 @@ class ChannelHealth:
         self.flags: list[str | None] = [None] * count
         self.good = np.ones(count, bool)
         self.power = np.zeros(count)  # without DC; a full-scale sine has 1
+        self.loudest = 0.0  # the good channels' power, or what it has been for a second on end in the last few
+        self._totals = np.zeros(_HELD_VERDICTS)
         self._last, self._peaks = np.zeros(count, np.float32), np.zeros((2, count), np.float32)
         self._sums = np.zeros((4, count))
         self._count = 0
@@ -63,6 +67,8 @@ class ChannelHealth:
         # A flawed channel is better than none.
         choices = (np.array([flag is None for flag in self.flags]), ~dead, np.ones(len(dead), bool))
         self.good = next(choice for choice in choices if choice.any())
+        self._totals = np.append(self._totals[1:], self.power[self.good].sum())
+        self.loudest = float(max(self._totals[-1], sliding_window_view(self._totals, 4).min(axis=1).max()))
         self._peaks[0], self._peaks[1], self._sums[:], self._count = self._peaks[1], 0, 0, 0
 
     def input_density(self, rate: float) -> Array:

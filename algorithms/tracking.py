@@ -10,8 +10,8 @@ from operator import attrgetter
 
 from hydrotone.algorithms.detect.line import RESUME_SCORE, Line
 
-_CONFIRM_WINDOWS = 0.5  # a line must stay over the threshold this long
-_CONFIRM_DOUBTFUL_WINDOWS = 3.0
+_CONFIRM_WINDOWS = 4.0  # a line at the threshold must stay there this long, and a stronger one for less
+_SUREST_SCORE, _SUREST_DOUBTFUL_SCORE = 8.0, 1.5  # beyond these, confirming gets no quicker
 _GATE_CELLS = 1.0
 _TIGHT_GATE_CELLS = 0.15  # for a doubtful line that has no track yet, and for LOFAR's precise lines
 _LOFAR_GATE_CELLS = 0.4
@@ -29,7 +29,7 @@ class Track:
     fitted: float
     seen: float
     slope: float = 0.0  # cells a window
-    strong_for: float = 0.0
+    evidence: float = 0.0
     number: int = 0  # 0 until confirmed
     confirmed_s: float = 0.0
     seen_s: float = 0.0
@@ -149,9 +149,10 @@ class Tracker:
             track.slope += pull * error / min(max(age, 2 * _POSITION_WINDOWS), _SLOPE_WINDOWS)
 
     def _confirm(self, track: Track) -> bool:
-        track.strong_for += self._step * (track.line.score >= 1)
-        needed = _CONFIRM_DOUBTFUL_WINDOWS if track.line.doubtful else _CONFIRM_WINDOWS
-        if track.strong_for < needed - 1e-9:
+        surest = _SUREST_DOUBTFUL_SCORE if track.line.doubtful else _SUREST_SCORE
+        if track.line.score >= RESUME_SCORE:
+            track.evidence += self._step * min(track.line.score, surest)
+        if track.evidence < _CONFIRM_WINDOWS - 1e-9:
             return False
         track.number, track.confirmed_s = self._next_number, track.seen_s
         self._next_number += 1

@@ -7,7 +7,7 @@ from hydrotone.algorithms.jit import kernel
 
 _CLUSTER_CELLS = 0.8  # peaks of gamma closer than this start as one line; the likelihood then decides on a split
 _WIDEST_LINE_CELLS = 0.75  # half-power width of the line whose skirt is allowed for
-_NEAR_CELLS, _FAR_CELLS = 2, 7  # the neighbourhood that a line must stand over
+_MAIN_LOBE_CELLS = 2
 
 
 @kernel
@@ -52,19 +52,23 @@ def clusters(gamma: Array, least: Array, points_a_cell: float, most: int) -> Arr
 
 
 @kernel
-def surroundings(power: Array, floor: Array, places: Array, points_a_cell: float) -> Array:
-    """How far the spectrum just beside each place stands over the floor (at least 1): high on a hump or a cliff.
+def surroundings(power: Array, places: Array, points_a_cell: float, cells: int, rank: int) -> Array:
+    """The level of the spectrum just beside each place, which is above the floor on a hump or at a cliff.
 
-    Each side gives its second-lowest cell, so that a neighbouring line does not count; the higher side wins.
+    Each side gives the value of this `rank` (from 0) among its `cells`, so that a neighbouring line does not count.
+    The higher side wins.
     """
-    out = np.ones(len(places))
+    out = np.zeros(len(places))
+    ordered = np.empty(cells)
     for k in range(len(places)):
         for side in (-1, 1):
-            lowest = second = np.inf
-            for cell in range(_NEAR_CELLS, _FAR_CELLS + 1):
-                value = power[round(places[k] + side * cell * points_a_cell) % len(power)]
-                lowest, second = min(lowest, value), min(second, max(lowest, value))
-            out[k] = max(out[k], second / floor[round(places[k]) % len(power)])
+            for i in range(cells):
+                value = power[round(places[k] + side * (_MAIN_LOBE_CELLS + i) * points_a_cell) % len(power)]
+                while i and ordered[i - 1] > value:
+                    ordered[i] = ordered[i - 1]
+                    i -= 1
+                ordered[i] = value
+            out[k] = max(out[k], ordered[rank])
     return out
 
 

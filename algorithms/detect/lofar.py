@@ -87,7 +87,7 @@ class Lofar:
         looks = 1 + 1.5 * (len(history) - 1) / STEPS_A_WINDOW
         sigmas = deviations(self._false_alarms, size / self._rate, self.span_s)
         excess = threshold_excess(sigmas, looks, sharing, channels, _FLOOR_REACH_CELLS * 0.6)
-        places, heights, scores = hann_peaks(history.mean(axis=0), excess, points_a_cell)
+        places, heights, scores = hann_peaks(history.mean(axis=0), excess, points_a_cell, _FLOOR_REACH_CELLS // 2)
         nearest = np.rint(places).astype(int) % self._points
         # A line that has ended lingers in the average, and a short sound fills only a few of its spectra.
         recent = history[-_RECENT:, nearest].mean(axis=0) - 1

@@ -69,7 +69,8 @@ class SblLines:
         amplitudes = refined.weights.conj().astype(np.complex64) @ self._windows
         steadiness, _ = behaviour(amplitudes, refined.radians * self._size, noise)
         _, lasting = behaviour(amplitudes[-max(self._spanned, 2) :], refined.radians, noise)
-        background = noise * surroundings(fit.periodogram, fit.noise_variance, places, self._points_a_cell)
+        beside = surroundings(fit.periodogram, places, self._points_a_cell, cells=6, rank=1)
+        background = noise * np.maximum(beside / fit.noise_variance[nearest], 1)
         background += skirts(places / self._points_a_cell, power)
         scores = power / (noise * excess)
         clear_scores = (refined.power / background - 1) / excess

@@ -112,7 +112,8 @@ class SubBand:
     def _fft_lines(self, fit: WindowFit, good_channels: int) -> list[Line]:
         layout = self._layout
         excess = self._excess(1 + 1.5 * (fit.looks - 1), good_channels)
-        places, heights, scores = hann_peaks(fit.periodogram / fit.noise_variance, excess, layout.points / layout.size)
+        ratio = fit.periodogram / fit.noise_variance
+        places, heights, scores = hann_peaks(ratio, excess, layout.points / layout.size, cells_beside=6)
         snrs = (heights - 1) * HANN_BANDWIDTH_CELLS * layout.cell_hz
         densities = fit.noise_variance[np.rint(places).astype(int) % layout.points] * (4 * self._channels / self._rate)
         frequencies = signed_hz(places, layout.points, self._rate)

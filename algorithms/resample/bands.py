@@ -13,6 +13,7 @@ from hydrotone.algorithms.resample.layout import FLAT_SHARE, Layout
 
 _BRANCHES = 4  # at each level of the tree of filters
 _OFFSET_SECONDS = 2.0  # time constant of the DC blocker: its corner is at 0.08 Hz
+_STILL_SAMPLES = 100
 _NARROWEST_WAVE_HZ = 40.0
 
 
@@ -52,12 +53,12 @@ class LowPass:
     def __init__(self, rate: float, channels: int, top_hz: float, first: int) -> None:
         self.chain = Chain(exact(rate), channels, first)
         self.chain.narrow(top_hz)
-        self._offset = np.zeros(channels)
+        self._state = np.zeros((3, channels))
         self._seen = 0
 
     def push(self, block: Array, last: bool) -> Array:
         block = self.chain.push(block, last)
-        out = _remove_offset(block, self._offset, self._seen, _OFFSET_SECONDS * float(self.chain.rate))
+        out = _remove_offset(block, self._state, self._seen, _OFFSET_SECONDS * float(self.chain.rate))
         self._seen += len(block)
         return out
 
@@ -115,12 +116,19 @@ class Wave:
 
 
 @kernel
-def _remove_offset(block: Array, offset: Array, seen: int, memory: float) -> Array:
-    """Subtract a running mean, which is the mean of all samples so far until it is `memory` samples long."""
+def _remove_offset(block: Array, state: Array, seen: int, memory: float) -> Array:
+    """Subtract a running mean, which is the mean of all samples so far until it is `memory` samples long.
+
+    A channel that stands still gives exact silence, where the mean would leave a tail of rounding errors.
+    """
     out = np.empty_like(block)
+    offset, previous, still = state[0], state[1], state[2]
     for n in range(len(block)):
         weight = 1 / min(seen + n + 1, memory)
         for c in range(len(offset)):
-            offset[c] += weight * (block[n, c] - offset[c])
-            out[n, c] = block[n, c] - offset[c]
+            still[c] = still[c] + 1 if block[n, c] == previous[c] else 0
+            previous[c] = block[n, c]
+            moving = still[c] < _STILL_SAMPLES
+            offset[c] += moving * weight * (block[n, c] - offset[c])
+            out[n, c] = moving * (block[n, c] - offset[c])
     return out

@@ -8,7 +8,8 @@ import numpy as np
 from hydrotone.algorithms.arrays import Array
 from hydrotone.algorithms.jit import kernel
 
-STOP_DB = 108.0  # Kaiser's formulas promise a little more than they give, and the limit is 100 dB
+ALIAS_SHARE = 1e-10  # of the input's power, the most that leaks through: -100 dB
+STOP_DB = 108.0  # Kaiser's formulas promise a little more than they give
 _PHASES_PER_CYCLE = 2200  # keeps the error of interpolating between two phases near -120 dB
 _VECTOR_COLUMNS = 12  # from here on it is quicker to vectorise over columns than over taps
 

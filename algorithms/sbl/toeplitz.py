@@ -79,10 +79,11 @@ def inverse_column(power: Array, points: int, like: Array) -> Array:
     forward[0] = backward[-1] = 1
     lags = np.concatenate((lags[:1], lags))  # the last pass looks one lag ahead, and its result is not used
     error, mismatch = lags[-1].real, lags[-2]
+    least_error = power.min() * points  # true in exact arithmetic
     for order in range(1, size):
-        reflection = -mismatch / error
+        reflection = mismatch * (-1 / error)
         mirror = reflection.conjugate()
-        error *= 1 - (reflection * mirror).real
+        error = max(error * (1 - (reflection * mirror).real), least_error)
         shifted, ahead = backward[size - 1 - order :], lags[size - 1 - order :]
         mismatch *= 0
         for i in range(order + 1):
@@ -91,7 +92,7 @@ def inverse_column(power: Array, points: int, like: Array) -> Array:
             f += reflection * b
             forward[i] = f
             mismatch += f * ahead[i]
-    return np.asarray(forward / error)
+    return np.asarray(forward * (1 / error))
 
 
 @kernel
@@ -129,15 +130,15 @@ def _solve(u: Array, right: Array) -> Array:
     first, second, wanted = spectrum(u, points), spectrum(_reflect(u), points), spectrum(right, points)
     left = spectrum(waveform(first.conjugate() * wanted, points, u)[:size], points)
     other = spectrum(waveform(second.conjugate() * wanted, points, u)[:size], points)
-    return np.asarray(waveform(first * left - second * other, points, u)[:size] / u[0].real)
+    return np.asarray(waveform(first * left - second * other, points, u)[:size] * (1 / u[0].real))
 
 
 @kernel
 def iterate(folded: Array, gamma: Array, noise: Array, points: int, most: int, tolerance: float) -> tuple[int, bool]:
     """Update `gamma` in place up to `most` times. Return how often, and whether it settled.
 
-    `noise` is the noise variance at each grid point: a constant for white noise. Gamma has settled when the sum of
-    its changes is under `tolerance` times its own sum.
+    S must have a trace of 1. `noise` is the noise variance at each grid point: a constant for white noise. Gamma has
+    settled when the sum of its changes is under `tolerance` times its own sum.
     """
     size = len(folded)
     for count in range(1, most + 1):
@@ -149,8 +150,8 @@ def iterate(folded: Array, gamma: Array, noise: Array, points: int, most: int, t
         of_w = spectrum(u * np.arange(size, -size, -2), points)
         change = total = 0.0
         for m in range(len(gamma)):
-            ratio = (of_v[m].conjugate() * of_u[m]).real / (of_w[m].conjugate() * of_u[m]).real
-            updated = gamma[m] * max(ratio, 0.0)
+            q, s = (of_v[m].conjugate() * of_u[m]).real, (of_w[m].conjugate() * of_u[m]).real
+            updated = min(gamma[m] * q / s, 1.0) if q > 0 and s > 0 else 0.0  # the bounds catch rounding errors only
             change += abs(updated - gamma[m])
             total += gamma[m]
             gamma[m] = updated if updated > 1e-200 else 0.0  # denormal numbers are slow

@@ -1,7 +1,7 @@
 """The source's stage: full-rate audio in, small named taps out.
 
 - `band`, once a stride: `samples` are the sub-bands (sub-bands by samples by channels, complex), for the tonals stage.
-  `tick` is the stride's number, and `first_tick` the run's first.
+  `tick` is the stride's number, and `first_tick` the run's first. A line under `alias_power` may be the filters' own.
 - `wave`, once a stride: the band as real `samples` at `rate_hz`, where a frequency f stands for `offset_hz` + f.
   It has one good channel, or all of them if there is an array.
 - `envelope`, once a stride: the cavitation band's envelope, if the rate leaves one.
@@ -21,6 +21,7 @@ from hydrotone.algorithms.arrays import Array, decibels
 from hydrotone.algorithms.demon import Envelope, cavitation_band
 from hydrotone.algorithms.health import SPECTRUM_SAMPLES, ChannelHealth
 from hydrotone.algorithms.resample.bands import LowPass, SubBands, Wave
+from hydrotone.algorithms.resample.fir import ALIAS_SHARE
 from hydrotone.algorithms.resample.strides import Strides
 from hydrotone.stream.errors import UserError
 from hydrotone.stream.limits import checked_channels, checked_layout
@@ -101,7 +102,12 @@ class Taps:
         for tick, bands in self._band_strides.push(self._sub_bands.push(low, last)):
             self._first_tick = tick if self._first_tick is None else self._first_tick
             bands[..., ~good] = 0
-            about = {"first_tick": self._first_tick, "input_rate_hz": self._rate, "channels": self._channels}
+            about: dict[str, Any] = {
+                "first_tick": self._first_tick,
+                "input_rate_hz": self._rate,
+                "channels": self._channels,
+            }
+            about["alias_power"] = self._health.loudest * ALIAS_SHARE
             yield self._stride("band", tick, samples=bands, tick=tick, band_hz=self.band_hz, good=good, **about)
         yield from self._waves(low, last)
         if self._envelope and not last:

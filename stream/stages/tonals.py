@@ -81,11 +81,11 @@ class _Analysis:
         yield self._spectrum(tap, "fft", end_s, window.fft)
         if self._is_due(tap, self._settings.window * lofar.WINDOWS / lofar.STEPS_A_WINDOW):
             spectrum, long_lines = self._analyser.step_lofar(self._levels.count)
-            self._long_lines = self._wanted(long_lines)
+            self._long_lines = self._wanted(tap, long_lines)
             if spectrum.span_s:
                 yield self._spectrum(tap, "lofar", tap.end_s, spectrum)
 
-        lines = sorted(self._wanted(window.lines), key=attrgetter("snr"), reverse=True)[: self._settings.sources]
+        lines = sorted(self._wanted(tap, window.lines), key=attrgetter("snr"), reverse=True)[: self._settings.sources]
         tracks = self._tracker.update(end_s, lines, self._long_lines)
         if self._directions:
             everything = self._is_due(tap, 0.5)
@@ -113,7 +113,8 @@ class _Analysis:
         """Slower work keeps to the stream's own clock, so that it does not depend on where the analysis began."""
         return math.floor(tap.end_s / period_s + 1e-6) > math.floor(tap.start_s / period_s + 1e-6)
 
-    def _wanted(self, lines: list[Line]) -> list[Line]:
+    def _wanted(self, tap: Message, lines: list[Line]) -> list[Line]:
+        lines = [line for line in lines if line.power > tap.body["alias_power"]]
         if not self._settings.ignore:
             return lines
         ignored = self._ignored.covers(np.array([line.frequency_hz for line in lines]))
