@@ -75,7 +75,9 @@ class _Pages:
 
     async def _reply(self, socket: web.WebSocketResponse, question: Question) -> None:
         began = time.thread_time()
-        text = to_json(self._answer(question), bytes_mode="base64", inf_nan_mode="null", serialize_unknown=True)
+        text = to_json(
+            self._answer(question), bytes_mode="base64", inf_nan_mode="null", fallback=lambda array: array.tolist()
+        )
         cost_s = time.thread_time() - began
         await socket.send_str(text.decode())
         # A crowd of pages gets its rows in larger batches, and leaves the processor to the pipeline.

@@ -50,6 +50,12 @@ class Axis:
     step: float
     points: int
 
+    @property
+    def row_type(self) -> np.dtype[np.void]:
+        """A record that holds one of the `Rows` on this axis."""
+        levels = [("codes", "u1", (self.points,)), ("floor", "f2", (math.ceil(self.points / FLOOR_EVERY),))]
+        return np.dtype([("start_s", "f8"), ("end_s", "f8"), *levels])
+
     def edges(self, low: float, high: float, columns: int) -> tuple[Array, int]:
         """The first point of each column from `low` to `high`, and the point after the last column's."""
         edges = (np.linspace(low, high, columns + 1) - self.first) / self.step

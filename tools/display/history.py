@@ -62,14 +62,12 @@ def _shares(rings: Sequence[Ring], start_s: float, end_s: float, step_s: float) 
 class _MeanTier:
     """Rows that are each the mean power of one period."""
 
-    def __init__(self, points: int, scale: Scale, period_s: float) -> None:
-        floor_points = len(range(0, points, FLOOR_EVERY))
-        dtype = np.dtype([("start_s", "f8"), ("end_s", "f8"), ("codes", "u1", points), ("floor", "f2", floor_points)])
-        self.ring = Ring(dtype, min(_TIER_ROWS, _TIER_BYTES // dtype.itemsize), period_s)
+    def __init__(self, axis: Axis, scale: Scale, period_s: float) -> None:
+        self.ring = Ring(axis.row_type, min(_TIER_ROWS, _TIER_BYTES // axis.row_type.itemsize), period_s)
         self._scale = scale
         self._period: int | None = None
-        self._power = np.zeros(points, np.float32)
-        self._floor_db = np.zeros(floor_points, np.float32)
+        self._power = np.zeros(axis.points, np.float32)
+        self._floor_db = self._power[::FLOOR_EVERY].copy()
         self._count = 0
         self._span_s = (0.0, 0.0)
         self._settled = True
@@ -98,7 +96,7 @@ class _MeanTier:
 class GramHistory:
     def __init__(self, axis: Axis, scale: Scale, periods_s: Sequence[float]) -> None:
         self.axis = axis
-        self._tiers = [_MeanTier(axis.points, scale, period_s) for period_s in periods_s]
+        self._tiers = [_MeanTier(axis, scale, period_s) for period_s in periods_s]
         self._newest_s = -np.inf
         self._has_floor = False
 

@@ -1,0 +1,77 @@
+"""Evenly spaced samples of stored results. Their cost follows the number of samples, not the length of the span."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from hydrotone.stream.store.folder import day_files
+from hydrotone.stream.store.reader import _OF_RUN, Store, _query
+from hydrotone.stream.store.rows import Detection, Episode, Event, episodes
+from hydrotone.stream.store.waterfalls import PackedRow, Row
+
+_ROWS = f"""
+WITH slots AS NOT MATERIALIZED (SELECT slot_s FROM waterfalls WHERE {_OF_RUN} AND kind = ?2)
+SELECT {", ".join(PackedRow._fields)} FROM waterfalls WHERE run_id = (SELECT id FROM runs WHERE run = ?1) AND kind = ?2
+AND slot_s IN (
+    SELECT (SELECT slot_s FROM slots WHERE slot_s >= value ORDER BY slot_s LIMIT 1) FROM json_each(?3)
+    UNION SELECT (SELECT slot_s FROM slots WHERE slot_s < ?4 ORDER BY slot_s DESC LIMIT 1)
+)"""
+# SQLite takes the other columns from the row that holds the maximum.
+_DETECTIONS = f"""
+SELECT {", ".join(Detection._fields).replace("end_s", "max(end_s)")} FROM json_each(?2) CROSS JOIN detections
+WHERE run_id = (SELECT id FROM runs WHERE run = ?1) AND end_s > value - ?3 AND end_s <= value GROUP BY key, track"""
+_EVENTS = f"""
+SELECT {", ".join(Event._fields)} FROM events WHERE {_OF_RUN}
+AND event IN ('vessel_start', 'vessel_end', 'gap', 'unstored') ORDER BY rowid"""
+_TRACK_STARTS = f"SELECT track, start_s FROM tracks WHERE {_OF_RUN} AND track IN (SELECT value FROM json_each(?))"
+_OVERLAP_S = 60.0  # a row may be filed this far outside its file's span
+
+
+class SampledStore(Store):
+    """It remembers which file holds which span, until `refresh`."""
+
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        super().__init__(folder)
+        self.refresh()
+
+    def refresh(self) -> None:
+        parts = defaultdict(list)
+        for path in day_files(self.folder).values():
+            for run, start_s, end_s, utc in _query(path, "SELECT run, start_s, end_s, end_utc FROM runs"):
+                parts[run].append((start_s, end_s, path, utc))
+        self._parts = {run: sorted(spans, key=lambda span: span[1]) for run, spans in parts.items()}
+
+    def clock(self, run: str) -> list[tuple[float, float]]:
+        """Pairs of a time in the run and its UTC, one for each file that knows it."""
+        return [(end_s, utc) for _, end_s, _, utc in self._parts.get(run, []) if utc is not None]
+
+    def rows_at(self, run: str, kind: str, times_s: Sequence[float]) -> list[Row]:
+        """The first row from each of these rising times on, and the row before them all; each once, in order."""
+        found = self._over(run, times_s[0], times_s[-1], _ROWS, kind, json.dumps(times_s), times_s[0])
+        rows = {row.slot_s: row for row in map(PackedRow._make, found)}
+        return [row._replace(details=json.loads(str(row.details))).unpack() for _, row in sorted(rows.items())]
+
+    def detections_at(self, run: str, times_s: Sequence[float], within_s: float) -> list[Detection]:
+        """Each track's last detection in the `within_s` up to each of these rising times, in order."""
+        found = self._over(run, times_s[0] - within_s, times_s[-1], _DETECTIONS, json.dumps(times_s), within_s)
+        return sorted(set(map(Detection._make, found)), key=lambda row: (row.end_s, row.track))
+
+    def track_starts_s(self, run: str, tracks: Sequence[int]) -> dict[int, float]:
+        paths = reversed(self._paths(run))
+        return dict(row for path in paths for row in _query(path, _TRACK_STARTS, run, json.dumps(tracks)))
+
+    def episodes(self, run: str) -> list[Episode]:
+        """As in `Store`, but the far more numerous events of tracks are not read."""
+        rows = (row for path in self._paths(run) for row in _query(path, _EVENTS, run))
+        return episodes(Event._make((*row[:-1], json.loads(row[-1]))) for row in rows)
+
+    def _spans(self, run: str) -> list[tuple[float, float, Path]]:
+        return [span[:3] for span in self._parts.get(run, [])]
+
+    def _over(self, run: str, start_s: float, end_s: float, sql: str, *values: Any) -> Iterator[Any]:
+        for first_s, last_s, path in self._spans(run):
+            if first_s - _OVERLAP_S <= end_s and start_s <= last_s + _OVERLAP_S:
+                yield from _query(path, sql, run, *values)

@@ -1,0 +1,97 @@
+// One panel: a spectrum over its waterfall, with an axis and a colour bar.
+
+import { axisBelow, Box, ink, label, rule, surface } from "./draw.js";
+import { short, ticks } from "./format.js";
+import { attachGestures } from "./gestures.js";
+import { drawColourMap, Gram } from "./gram.js";
+import { drawCombs, drawCursor, drawTrackMarks, drawTracks } from "./overlays.js";
+import { Spectrum } from "./spectrum.js";
+import { clamp, feed, view } from "./state.js";
+import { spanS, topS } from "./time.js";
+import { axisKind, range } from "./zoom.js";
+
+const MARGIN = { left: 4, right: 38, top: 4, bottom: 33 };
+const TALL_PX = 250;
+
+export class Panel {
+  #spectrum = new Spectrum();
+  #drawn = "";
+  #size = { width: 0, height: 0 };
+
+  /** `spec` is an entry of PANELS in panels.js. */
+  constructor(name, spec) {
+    Object.assign(this, { name, spec, kind: axisKind(name), gram: new Gram(spec.look) });
+    this.element = document.querySelector("#panel-template").content.firstElementChild.cloneNode(true);
+    this.element.id = name;
+    this.canvas = this.element.querySelector("canvas");
+    this.canvas.ariaLabel = `${spec.title} waterfall`;
+    attachGestures(this);
+  }
+
+  get axis() {
+    return feed.axes[this.name];
+  }
+
+  get title() {
+    return this.axis?.axis === "elevation" ? this.spec.verticalTitle : this.spec.title;
+  }
+
+  get levelUnit() {
+    return this.spec.unit ?? (this.axis.reference === "1 uPa" ? "dB re 1 µPa" : "dB FS");
+  }
+
+  measure() {
+    this.#size = { width: this.canvas.clientWidth, height: this.canvas.clientHeight };
+  }
+
+  /** Where the spectrum and the waterfall lie on the canvas. */
+  boxes() {
+    const { width, height } = this.#size;
+    const across = { left: MARGIN.left, width: Math.max(width - MARGIN.left - MARGIN.right, 1) };
+    const stripHeight = Math.round(clamp(0.19 * height, 30, 130));
+    const top = MARGIN.top + stripHeight + (height > TALL_PX ? 20 : 8);
+    const down = { top, height: Math.max(height - top - MARGIN.bottom, 1) };
+    return {
+      strip: new Box({ ...across, top: MARGIN.top, height: stripHeight }, range(this.kind)),
+      plot: new Box({ ...across, ...down }, range(this.kind), [topS(), topS() - spanS()]),
+    };
+  }
+
+  forget() {
+    this.gram = new Gram(this.spec.look);
+  }
+
+  draw() {
+    const { strip, plot } = this.boxes();
+    const topRow = Math.floor((topS() / spanS()) * plot.height);
+    const state = [view.version, this.gram.version, topRow, plot.width, plot.height, feed.tracksEndS].join();
+    if (state === this.#drawn) return;
+    this.#drawn = state;
+
+    const isLarge = this.#size.height > TALL_PX;
+    const { context } = surface(this.canvas);
+    plot.fill(context, ink.blank);
+    this.#spectrum.draw(context, strip, this.gram, this.levelUnit);
+    plot.clip(context, () => {
+      if (this.gram.area) this.gram.draw(context, plot, view.contrast);
+      drawTracks(context, plot, this.kind, isLarge || this.kind === "direction");
+      drawCursor(context, plot, this.kind);
+    });
+    if (this.kind === "frequency") drawTrackMarks(context, plot, isLarge);
+    if (this.kind !== "direction") drawCombs(context, strip, plot);
+    axisBelow(context, plot, this.spec.across(this.axis));
+    this.#drawColourBar(context, plot);
+  }
+
+  #drawColourBar(context, plot) {
+    const [low, high] = this.gram.colourRange(view.contrast);
+    const place = { left: plot.right + 5, top: plot.top + 22, width: 7, height: Math.max(plot.height - 28, 1) };
+    const bar = new Box(place, undefined, [high, low]);
+    drawColourMap(context, bar);
+    label(context, "dB", bar.left, plot.top + 9, "left");
+    for (const level of ticks(low, high, (22 * (high - low)) / bar.height)) {
+      rule(context, bar.right, bar.y(level), 2, 1, ink.faint);
+      label(context, short(level), bar.right + 4, bar.y(level), "left");
+    }
+  }
+}

@@ -1,0 +1,142 @@
+// Which panels there are, and their rows with a time axis each.
+
+import { setText } from "./dom.js";
+import { ink, label, rule, surface } from "./draw.js";
+import { fixed, timeTicks } from "./format.js";
+import { attachTimeWheel } from "./gestures.js";
+import { Panel } from "./panel.js";
+import { change, feed, view } from "./state.js";
+import { spanS, topS } from "./time.js";
+
+// For the automatic levels: where the dark end may lie, and the least and most decibels from dark to bright.
+const LOOKS = {
+  sparse: { darkDb: [-6, 0], leastDb: 20, mostDb: 36 },
+  spectrum: { darkDb: [-4, 4], leastDb: 12, mostDb: 30 },
+  beams: { darkDb: [-6, 0], leastDb: 3, mostDb: 20 },
+};
+
+const frequency = () => "Frequency (Hz)";
+const beams = {
+  look: LOOKS.beams,
+  unit: "dB over mean",
+  across: (axis) => (axis.axis === "elevation" ? "Elevation (°)" : "Bearing (°)"),
+};
+const mirrored = (axis) => (axis.mirror ? ", mirrored" : "");
+
+function demonCaption({ shaft_hz: shaft, blade_hz: blade, blades }) {
+  const parts = [
+    shaft && `shaft ${fixed(shaft, 2)} Hz`,
+    blades ? `${blades} blades` : blade && `blade ${fixed(blade, 2)} Hz`,
+  ];
+  return parts.filter(Boolean).join(", ") || "propeller modulation";
+}
+
+function rtfmCaption({ channel, bearing_deg: bearing, elevation_deg: elevation }) {
+  const direction = bearing ?? elevation ?? null;
+  if (channel) return `channel ${channel}`;
+  return direction === null ? "denoised" : `beam at ${fixed(direction, 0)}°`;
+}
+
+const PANELS = {
+  sbl: {
+    title: "SBL",
+    caption: () => "sparse Bayesian learning, dB over noise",
+    look: LOOKS.sparse,
+    across: frequency,
+  },
+  fft: { title: "FFT", caption: () => "the same audio, dB over noise", look: LOOKS.spectrum, across: frequency },
+  lofar: { title: "LOFAR", caption: () => "long windows", look: LOOKS.spectrum, across: frequency },
+  rtfm: { title: "RTFM", caption: rtfmCaption, look: LOOKS.sparse, across: frequency, unit: "dB over noise" },
+  demon: {
+    title: "DEMON",
+    caption: demonCaption,
+    look: LOOKS.spectrum,
+    across: () => "Modulation (Hz)",
+    unit: "dB re 100 %",
+  },
+  broadband: {
+    title: "Bearing",
+    verticalTitle: "Elevation",
+    caption: (axis) => `broadband${mirrored(axis)}`,
+    ...beams,
+  },
+  narrowband: {
+    title: "Line bearing",
+    verticalTitle: "Line elevation",
+    caption: (axis) => `tracked lines${mirrored(axis)}`,
+    ...beams,
+  },
+};
+
+export const panels = Object.entries(PANELS).map(([name, spec]) => new Panel(name, spec));
+export const rows = [makeRow(panels.slice(0, 2), "row main"), makeRow(panels.slice(2), "row")];
+export const shownPanels = () => panels.filter((panel) => !panel.element.hidden);
+
+const switchedOff = new Set(["narrowband"]);
+const switches = new Map(panels.map((panel) => [panel, makeSwitch(panel)]));
+let alone = null;
+
+function makeRow(members, className) {
+  const element = Object.assign(document.createElement("div"), { className });
+  const axis = Object.assign(document.createElement("canvas"), { className: "time-axis" });
+  element.append(axis, ...members.map((panel) => panel.element));
+  document.querySelector("#panels").append(element);
+  const row = { element, axis, members, first: () => members.find((panel) => !panel.element.hidden) };
+  attachTimeWheel(row);
+  return row;
+}
+
+function makeSwitch(panel) {
+  const button = Object.assign(document.createElement("button"), { type: "button", title: "Show or hide this panel" });
+  button.onclick = () => {
+    if (panel.element.hidden) switchedOff.delete(panel.name);
+    else if (shownPanels().length > 1) switchedOff.add(panel.name);
+    alone = null;
+    change();
+  };
+  const enlarge = panel.element.querySelector("button");
+  enlarge.title = enlarge.ariaLabel = "Enlarge or restore this panel";
+  enlarge.onclick = () => {
+    alone = alone ? null : panel;
+    change();
+  };
+  document.querySelector("#panel-switches").append(button);
+  return button;
+}
+
+/** Show the panels that have data and are wanted, and measure them. */
+export function arrangePanels() {
+  if (!alone?.axis) alone = null;
+  for (const [panel, button] of switches) {
+    const shown = Boolean(panel.axis) && (alone ? panel === alone : !switchedOff.has(panel.name));
+    panel.element.hidden = !shown;
+    button.hidden = !panel.axis;
+    button.ariaPressed = shown;
+    setText(button, panel.title);
+    setText(panel.element.querySelector("b"), panel.title);
+    const caption = panel.element.querySelector("small");
+    caption.title = shown ? panel.spec.caption(panel.axis) : "";
+    setText(caption, caption.title);
+  }
+  for (const row of rows) row.element.hidden = !row.first();
+  for (const panel of shownPanels()) panel.measure();
+  const heights = shownPanels().map((panel) => panel.boxes().plot.height);
+  if (heights.length) view.heightPx = Math.max(...heights);
+}
+
+export function drawPanels() {
+  for (const row of rows) if (row.first()) drawTimeAxis(row);
+  for (const panel of shownPanels()) panel.draw();
+}
+
+function drawTimeAxis(row) {
+  const { plot } = row.first().boxes();
+  const offset = row.first().canvas.offsetTop - row.axis.offsetTop;
+  const { context, width } = surface(row.axis);
+  label(context, feed.utcOffsetS === null ? "Elapsed" : "UTC", width - 7, offset + plot.top - 14, "right");
+  for (const [timeS, text] of timeTicks(topS() - spanS(), topS(), (28 * spanS()) / plot.height)) {
+    const y = offset + plot.y(timeS);
+    rule(context, width - 3, y, 3, 1, ink.faint);
+    label(context, text, width - 7, Math.round(y), "right");
+  }
+}

@@ -1,0 +1,50 @@
+// The horizontal axes. Panels with the same kind of axis zoom together.
+
+import { change, clamp, feed, view } from "./state.js";
+
+const GRAMS = {
+  frequency: ["sbl", "fft", "lofar", "rtfm"],
+  modulation: ["demon"],
+  direction: ["broadband", "narrowband"],
+};
+const FEWEST_POINTS = 8;
+
+const axesOf = (kind) => GRAMS[kind].map((gram) => feed.axes[gram]).filter(Boolean);
+
+export const axisKind = (gram) => Object.keys(GRAMS).find((kind) => GRAMS[kind].includes(gram));
+
+export function wholeRange(kind) {
+  const [axis] = axesOf(kind);
+  return axis ? [axis.low, axis.high] : [0, 1000];
+}
+
+export function range(kind) {
+  return view.zooms[kind] ? fit(kind, ...view.zooms[kind]) : wholeRange(kind);
+}
+
+function fit(kind, low, high) {
+  const [first, last] = wholeRange(kind);
+  const finest = Math.min(last - first, ...axesOf(kind).map((axis) => axis.step));
+  const width = clamp(high - low, FEWEST_POINTS * finest, last - first);
+  const start = clamp((low + high - width) / 2, first, last - width);
+  return [start, start + width];
+}
+
+export function setRange(kind, low, high) {
+  const [first, last] = wholeRange(kind);
+  change({ zooms: { ...view.zooms, [kind]: high - low < last - first ? fit(kind, low, high) : null } });
+}
+
+export const resetZoom = (kind) => setRange(kind, ...wholeRange(kind));
+
+/** Make the range `factor` times as wide, holding `anchor` still. */
+export function zoom(kind, factor, anchor) {
+  const [low, high] = range(kind);
+  const still = anchor ?? (low + high) / 2;
+  setRange(kind, still - (still - low) * factor, still + (high - still) * factor);
+}
+
+export function pan(kind, share) {
+  const [low, high] = range(kind);
+  setRange(kind, low + share * (high - low), high + share * (high - low));
+}

@@ -1,0 +1,143 @@
+"""Stored results, read only where the page looks."""
+
+import math
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hydrotone.algorithms.arrays import Array
+from hydrotone.stream.errors import UserError
+from hydrotone.stream.store.reader import Run
+from hydrotone.stream.store.rows import Episode
+from hydrotone.stream.store.sampled import SampledStore
+from hydrotone.stream.store.waterfalls import Row
+from hydrotone.tools.display.answers import Question, answer
+from hydrotone.tools.display.grams import FLOOR_EVERY, SCALES, Axis, Rows
+from hydrotone.tools.display.results import GramInfo, line_records
+
+_SAMPLES_A_ROW = 4  # a row on screen is the mean of at most this many stored rows
+_LINES_WITHIN_S = 30.0  # how much of each step is searched for tracks
+_TILE_ROWS = 32
+_REFRESH_S = 2.0
+_BEAMS = ("broadband", "narrowband")
+
+
+class StoredFolder:
+    """Each run in a folder is one choice of stream, newest first. The folder may still be growing."""
+
+    def __init__(self, folder: Path) -> None:
+        self._store = SampledStore(folder)
+        self._streams: dict[str, StoredResults] = {}
+        self._refresh()
+
+    def answer(self, question: Question) -> dict[str, Any]:
+        try:
+            if time.monotonic() - self._refreshed > _REFRESH_S:
+                self._refresh()
+            return answer(question, self._streams)
+        except UserError as error:
+            return answer(question, {}) | {"fault": str(error)}
+
+    def _refresh(self) -> None:
+        runs = self._store.runs()
+        self._store.refresh()
+        known = {results.run: results for results in self._streams.values()}
+        streams = {}
+        for number, run in enumerate(runs, 1):
+            began = datetime.fromtimestamp(run.start_utc or run.recorded, UTC)
+            name = run.stream if number == 1 == len(runs) else f"{run.stream}, run {number}: {began:%Y-%m-%d %H:%M} UTC"
+            unchanged = run.run in known and known[run.run].extent_s == (run.start_s, run.end_s)
+            streams[name] = known[run.run] if unchanged else StoredResults(self._store, run)
+        self._streams, self._refreshed = dict(reversed(streams.items())), time.monotonic()
+
+
+class StoredResults:
+    """One run, as far as it had been written."""
+
+    def __init__(self, store: SampledStore, run: Run) -> None:
+        self.run, self.extent_s = run.run, (run.start_s, run.end_s)
+        self._store, self._settings = store, run.settings
+        self._clock = np.array(store.clock(run.run)).reshape(-1, 2)
+
+    @cached_property
+    def grams(self) -> dict[str, GramInfo]:
+        grams = {}
+        for kind in self._store.kinds(self.run):
+            sample = self._store.rows_at(self.run, kind, self.extent_s)[-1]
+            info = GramInfo(_axis(sample), self.extent_s[1], sample.details)
+            grams |= dict.fromkeys(_BEAMS if kind == "bearings" else [kind], info)
+        return grams
+
+    def rows(self, gram: str, start_s: float, end_s: float, row_s: float) -> Iterator[Rows]:
+        tile_s = _TILE_ROWS * row_s
+        start_s, end_s = max(start_s, self.extent_s[0]), min(end_s, self.extent_s[1])
+        numbers = range(math.floor(start_s / tile_s), math.floor(end_s / tile_s) + 1)
+        # A tile that the run has not filled yet is read again once the run has grown.
+        tiles = [_tile(self._store, self.run, gram, row_s, n, min(self.extent_s[1], (n + 2) * tile_s)) for n in numbers]
+        if filled := [tile for tile in tiles if len(tile)]:
+            kept = np.concatenate(filled)
+            ends_s, once = np.unique(kept["end_s"], return_index=True)
+            starts_s = np.maximum(kept["start_s"][once], np.append(-np.inf, ends_s[:-1]))
+            wanted = (ends_s > start_s) & (starts_s < end_s)
+            kept = kept[once[wanted]]
+            floor_db = kept["floor"] if gram not in ("rtfm", *_BEAMS) else None
+            yield Rows(self.grams[gram].axis, starts_s[wanted], ends_s[wanted], kept["codes"], floor_db)
+
+    def lines(self, start_s: float, end_s: float, step_s: float) -> Array:
+        return _lines(self._store, self.run, start_s, min(end_s, self.extent_s[1] + step_s), step_s)
+
+    def vessels(self) -> list[dict[str, Any]]:
+        return [
+            episode._asdict() | {"utc": episode.end_utc, "ended": True}
+            for episode in self._episodes
+            if episode.event == "vessel"
+        ]
+
+    def utc_at(self, time_s: float) -> float | None:
+        times_s, utcs = self._clock.T
+        return time_s + float(np.interp(time_s, times_s, utcs - times_s)) if len(utcs) else None
+
+    def health(self) -> dict[str, Any]:
+        gaps_s = [episode.end_s - episode.start_s for episode in self._episodes if episode.event != "vessel"]
+        source = [Path(name).name for name in self._settings.get("source", [])[:3]]
+        return {"state": "stored", "source": source, "gaps": len(gaps_s), "gap_s": sum(gaps_s)}
+
+    @cached_property
+    def _episodes(self) -> list[Episode]:
+        return self._store.episodes(self.run)
+
+
+def _axis(row: Row) -> Axis:
+    unit = "deg" if row.kind == "bearings" else "hz"
+    return Axis(row.details[f"first_{unit}"], row.details[f"step_{unit}"], row.levels_db.shape[1])
+
+
+@lru_cache(maxsize=96)
+def _tile(store: SampledStore, run: str, gram: str, row_s: float, number: int, _written_s: float) -> Array:
+    samples = _TILE_ROWS * _SAMPLES_A_ROW
+    times_s = np.arange(number * samples, (number + 1) * samples + 1) * row_s / _SAMPLES_A_ROW
+    rows = store.rows_at(run, "bearings" if gram in _BEAMS else gram, times_s.tolist())
+    records = []
+    for row in rows:
+        level_db = row.levels_db[1 if gram == "narrowband" else 0]
+        floor_db = np.zeros_like(level_db) if gram in ("rtfm", *_BEAMS) else row.levels_db[1]
+        records.append((row.start_s, row.end_s, SCALES[gram].encode(level_db - floor_db), floor_db[::FLOOR_EVERY]))
+    return np.array(records, _axis(rows[0]).row_type if rows else None)
+
+
+@lru_cache(maxsize=8)
+def _lines(store: SampledStore, run: str, start_s: float, end_s: float, step_s: float) -> Array:
+    times_s = np.arange(math.floor(start_s / step_s) + 1, end_s / step_s) * step_s
+    found = store.detections_at(run, [*times_s.tolist(), end_s], min(step_s, _LINES_WITHIN_S))
+    starts_s = store.track_starts_s(run, sorted({row.track for row in found}))
+    # Both starts lie one measurement before their ends, so their difference is the track's age.
+    return line_records(
+        row._asdict() | {"age_s": max(row.start_s - starts_s.get(row.track, math.nan), 0)}
+        for row in found
+        if row.end_s > start_s
+    )
