@@ -15,10 +15,11 @@ from hydrotone.stream.settings import Settings
 from hydrotone.stream.tables import Column, Table, read_table
 
 _SINE_RMS_DB = -10 * math.log10(2)
+_DB = {"db": 1}
 _FREQUENCY = Column("frequency_hz", "frequency|freq|f", {"hz": 1, "khz": 1000}, thousands=True)
-_SENSITIVITY = Column("sensitivity_db", "(?:sensitivity|sens|rvs|ocv)(?:(?:in)?db(?:v|(?:re)?1?v(?:per|re)?1?upa)?)?")
-_END_TO_END = Column("end_to_end_db", "endtoend(?:(?:in)?db(?:re1?upa)?)?")
-_GAIN = Column("gain_db", "(?:preamp|amplifier)?gain", {"db": 1})
+_SENSITIVITY = Column("sensitivity_db", "(?:sensitivity|sens|rvs|ocv)(?:dbv|(?:db)?(?:re)?1?v(?:per|re)?1?upa)?", _DB)
+_END_TO_END = Column("end_to_end_db", "endtoend(?:dbre1?upa)?", _DB)
+_GAIN = Column("gain_db", "(?:preamp|amplifier)?gain", _DB)
 
 
 def offsets_db(settings: Settings, input_channel_numbers: Sequence[int], frequency_hz: ArrayLike) -> Array | None:

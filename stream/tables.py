@@ -3,9 +3,10 @@
 import csv
 import math
 import re
+import string
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import product, starmap, zip_longest
 from pathlib import Path
 
 from hydrotone.stream.errors import UserError
@@ -57,8 +58,13 @@ class Table:
         grouping = self._thousands_mark() if column.thousands else ""
         values = []
         for (line, _), cell in zip(self.rows, self.cells(column), strict=True):
+            figure = cell.rstrip(string.ascii_letters)
+            unit = cell[len(figure) :].lower()
             try:
-                values.append(factor * _number(cell, grouping))
+                if unit in column.units:
+                    values.append(column.units[unit] * _number(figure, grouping))
+                else:
+                    values.append(factor * _number(cell, grouping))
             except ValueError as error:
                 raise UserError(f"{self.path}, line {line}: {heading} is {cell[:40]!r}, {error}") from None
         return values
@@ -88,14 +94,27 @@ def read_table(path: Path, needs: Sequence[Sequence[Column]]) -> Table:
         headings = _split(line.lstrip("#% "), separator)
         if separator != _ONE_COLUMN and sum(map(bool, headings)) < 2:
             continue
-        if any(all(any(map(column.factor, headings)) for column in columns) for columns in needs):
+        if _meets(headings, needs):
             rows = list(_rows(path, lines, number, separator, len(headings)))
+            if rows and not any(re.match(r"\W*\d", cell) for cell in rows[0][1]):
+                with_units = list(starmap(_add_unit, zip_longest(headings, rows[0][1], fillvalue="")))
+                if _meets(with_units, needs):
+                    headings, rows = with_units, rows[1:]
             if not rows:
                 raise UserError(f"{path} has no rows under its headings: add them")
             return Table(path, separator, headings, rows)
     wanted = " or ".join(",".join(column.key for column in columns) for columns in needs)
     first = next((line for line in lines if line.strip()), "")
     raise UserError(f"{path} needs a line of headings with {wanted}, but it begins {first[:60]!r}: add or correct them")
+
+
+def _meets(headings: list[str], needs: Sequence[Sequence[Column]]) -> bool:
+    return any(all(any(map(column.factor, headings)) for column in columns) for columns in needs)
+
+
+def _add_unit(heading: str, unit: str) -> str:
+    """Some tables give their units in a row of their own."""
+    return heading if unit.lower() in re.split(r"[\W_]", heading.lower()) else f"{heading} {unit}".strip()
 
 
 def _read_lines(path: Path) -> list[str]:
@@ -142,15 +161,17 @@ def _rows(path: Path, lines: list[str], heading_line: int, separator: str, width
 
 def _number(cell: str, grouping: str | None) -> float:
     """`grouping` is the thousands mark: empty where none is expected, None where it could be either."""
-    text = re.sub(r"(?<=\d)[\s'](?=\d{3}\b)", "", re.sub("[\N{MINUS SIGN}\N{EN DASH}]", "-", cell.lstrip("'")))
+    text = re.sub(r"(?<=\d)[\s'](?=\d{3}\b)", "", re.sub("[\N{MINUS SIGN}\N{EN DASH}]", "-", cell.strip().lstrip("'")))
     if grouping is None and _GROUPED.fullmatch(text):
         raise ValueError("which has two readings: write it without a thousands mark, or with more or fewer decimals")
-    if grouping and re.fullmatch(rf"[1-9]\d{{0,2}}(\{grouping}\d{{3}})+([.,]\d*)?", text):
+    if both_marks := re.fullmatch(r"[-+]?\d{1,3}([.,])(?:\d{3}\1)*\d{3}(?!\1)[.,]\d+", text):
+        text = text.replace(both_marks[1], "")
+    elif grouping and re.fullmatch(rf"[1-9]\d{{0,2}}(\{grouping}\d{{3}})+", text):
         text = text.replace(grouping, "")
     try:
         value = float(text.replace(",", "."))
     except ValueError:
         value = math.nan
     if not math.isfinite(value):
-        raise ValueError("which is not a number: write a plain one, with any unit in the heading")
+        raise ValueError("which is not a number: write one, such as -12.5")
     return value

@@ -37,18 +37,24 @@ class AudioFile:
 
     def read(self, spans: Iterable[tuple[int, int]]) -> Iterator[Array]:
         """The samples of each span (first, stop), by channels. The spans are consecutive. Raises `READ_ERRORS`."""
-        with self.path.open("rb") as file:
-            if self.header.pcm:
-                yield from (self.header.pcm.read(file, self.header.channels, *span) for span in spans)
-                return
-            with _Decoder(file) as decoder:
-                for number, (first, stop) in enumerate(spans):
-                    if number == 0 and first:
-                        decoder.seek(first)
-                    samples = decoder.read(stop - first, "float32", always_2d=True)
-                    yield samples
-                    if len(samples) < stop - first:
-                        raise EOFError("it ends early")
+        if self.header.pcm is None:
+            yield from self._decode(spans)
+            return
+        for first, stop in spans:
+            # Closed between blocks, as an array may have more files than a process may hold open.
+            with self.path.open("rb") as file:
+                samples = self.header.pcm.read(file, self.header.channels, first, stop)
+            yield samples
+
+    def _decode(self, spans: Iterable[tuple[int, int]]) -> Iterator[Array]:
+        with self.path.open("rb") as file, _Decoder(file) as decoder:
+            for number, (first, stop) in enumerate(spans):
+                if number == 0 and first:
+                    decoder.seek(first)
+                samples = decoder.read(stop - first, "float32", always_2d=True)
+                yield samples
+                if len(samples) < stop - first:
+                    raise EOFError("it ends early")
 
 
 class _Decoder(soundfile.SoundFile):  # type: ignore[misc]

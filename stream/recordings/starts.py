@@ -36,11 +36,12 @@ def date_files(files: list[AudioFile], settings: InputSettings, report: Report) 
     recordings = []
     for file, stamp, moment, own_zone in zip(files, stamps, recorded, shown, strict=True):
         zone = own_zone or zone
+        utc = None
         if moment:
             report.note("Start times come from the recorder's own logs or headers")
             utc = moment.timestamp()
-        else:
-            utc = _named_start(stamp, zone, settings, report) if stamp else None
+        elif stamp:
+            utc = _named_start(stamp, zone, settings, report)
         recordings.append(Recording(file, utc, file.path.stem.replace(stamp.text, "") if stamp else file.path.stem))
     return recordings
 

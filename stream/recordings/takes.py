@@ -56,6 +56,8 @@ def group_takes(recordings: list[Recording], settings: InputSettings, report: Re
             f"{_pair(fullest)} start at the same time: give --join channels if they are one array's channels, "
             "--join sequence if one follows the other, or analyse them separately"
         )
+    if len(takes) > 1 and takes[0].utc is None:
+        report.note("Files follow one another in the order of their names (--join changes that)")
     _check_alike(takes)
     return takes
 

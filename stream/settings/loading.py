@@ -70,7 +70,7 @@ def _parse_toml(path: Path) -> dict[str, Any]:
 
 def _without_headings(document: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     """A table only groups keys for the reader, unless it is the value of a setting that is a map."""
-    maps = [name for name in Settings.model_fields if dict in map(get_origin, _types(name))]
+    maps = [name for name in Settings.model_fields if any(get_origin(kind) is dict for kind in _types(name))]
     pending = list(document.items())
     for key, value in pending:
         if isinstance(value, dict) and key.lower() not in maps:
@@ -110,7 +110,8 @@ def _beside(config: Path, name: str, value: Any) -> Any:
         return [_beside(config, name, item) if isinstance(item, str) else item for item in value]
     if not isinstance(value, str):
         return value
-    if not (Path in _types(name) or (name == "source" and source_kind(Settings(source=(value,))) == "files")):
+    names_files = name == "source" and source_kind(Settings.model_validate({name: value})) == "files"
+    if not names_files and Path not in _types(name):
         return value
     if re.search(r"[\x00-\x1f]", value):
         raise UserError(f"{name} = {value!r}: {_BACKSLASHES}")

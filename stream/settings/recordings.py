@@ -1,6 +1,7 @@
 """Settings that describe the input."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -13,7 +14,7 @@ from hydrotone.stream.settings.base import Group
 
 MAX_RATE_HZ = 100e6
 
-_PARSERS = {
+_PARSERS: dict[str, Callable[[str], object]] = {
     "from_": parse_moment,
     "to": parse_moment,
     "start": parse_date,

@@ -15,7 +15,7 @@ FORMATS = [
     *[("WAV", subtype, "FILE") for subtype in ("PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")],
     *[("WAV", subtype, "BIG") for subtype in ("PCM_16", "PCM_24", "FLOAT")],
     *[(kind, subtype, "FILE") for kind in ("WAVEX", "RF64", "W64", "AIFF") for subtype in ("PCM_24", "FLOAT")],
-    ("FLAC", "PCM_16", "FILE"),
+    *[(kind, "PCM_16", "FILE") for kind in ("FLAC", "AU", "CAF")],
     ("FLAC", "PCM_24", "FILE"),
 ]
 
@@ -39,6 +39,12 @@ def test_every_format_gives_the_same_samples_from_any_point(tmp_path, layout):
 def test_eight_bit_encodings_agree_with_libsndfile(tmp_path, subtype):
     path = write_as(tmp_path, "WAV", subtype)
     np.testing.assert_array_equal(audio_of(opened(path)), soundfile.read(path)[0])
+
+
+@pytest.mark.parametrize(("kind", "subtype"), [("MP3", "MPEG_LAYER_III"), ("OGG", "VORBIS")])
+def test_lossy_formats_read_in_blocks_as_they_do_whole(tmp_path, kind, subtype):
+    path = write(tmp_path / f"a.{kind}", noise(40_000) / 2, 8000, subtype=subtype)
+    np.testing.assert_allclose(audio_of(opened(path))[:, 0], soundfile.read(path)[0], atol=1e-6)
 
 
 @pytest.mark.parametrize("order", ["little", "big"])

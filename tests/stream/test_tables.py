@@ -37,6 +37,7 @@ def offsets(channels=(1, 2), frequencies=(100,), **settings):
         'name, x, y, z, file\n"bow,\nport", 0, 1.5, -94.125, .\\a\n#2, 2, 0, -3\n',
         "name,x,y,z\nbøye,0,1.5,-94.125\nrør,2,0,-3\n".encode("cp1252"),
         "East (cm),North (mm),Depth\n0,1500,94.125\n200,0,3\n",
+        'x,y,z\nm,cm,mm\n0,150,"-94,125.0"\n2,0,-3 m\n',
         "channel,x,y,z\n2,2,0,-3\n1,0,1.5,-94.125\n",
     ],
 )
@@ -87,6 +88,7 @@ def test_figures_follow_their_input_channels():
         'Frequency (Hz),"Sensitivity (dB re 1 V/µPa)"\n"1,000",-160\n0,-170\n',
         "Freq [kHz];RVS dBV\n0;-170,0\n1,0;-160,0\n",
         "frequency;sensitivity;gain (dB)\n0;-176,5;6,5\n1.000;-160;0\n",
+        "frequency,sensitivity\n0 Hz,-170 dB\n1 kHz,-160dB\n",
         "frequency_hz\tsensitivity_db\n0\t-170\n1 000\t-160\n",
     ],
 )

@@ -1,0 +1,95 @@
+"""From files on disk to detections."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from hydrotone.stream.offline import analyze
+from tests.recordings import NOON, RATE, dated, write, write_sio
+
+TONE_HZ, TONE_DB = 123.4, -20
+QUICK = {"band": (50, 250), "rtfm": False, "demon": False}
+
+
+def tone(seconds, channels=1, frequency_hz=TONE_HZ):
+    """In noise, and rounded to 16 bits so that every format holds it exactly."""
+    time_s = np.arange(round(seconds * RATE))[:, None] / RATE
+    noise = np.random.default_rng(1).normal(0, 0.01, (len(time_s), channels))
+    return np.round(32768 * (10 ** (TONE_DB / 20) * np.sin(2 * np.pi * frequency_hz * time_s) + noise)) / 32768
+
+
+def detections(audio, **settings):
+    return analyze(audio, **QUICK, **settings).detections
+
+
+def test_a_recording_cut_into_many_files_gives_the_detections_of_the_whole(tmp_path):
+    audio = tone(30, 2)
+    whole = detections(write(tmp_path / dated(0), audio))
+    edges = [0, 4300, 9001, 13_777, 18_000, 24_950, 30_000]
+    for (first, stop), named_s in zip(pairwise(edges), [0, 5, 9, 13, 19, 24], strict=True):
+        write(tmp_path / "parts" / dated(named_s), audio[first:stop])
+    parts = detections(tmp_path / "parts")
+    assert len(whole) >= 25
+    assert set(parts.track) == {1}
+    for column in ("start_s", "end_s", "frequency_hz", "level_db", "snr_db", "utc"):
+        np.testing.assert_allclose(parts[column], whole[column], rtol=0, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "layout"),
+    [
+        ("a.wav", {"subtype": "PCM_16"}),
+        ("a.wav", {"subtype": "PCM_24", "endian": "BIG"}),
+        ("a.wav", {"subtype": "PCM_32", "format": "WAVEX"}),
+        ("a.wav", {"subtype": "FLOAT", "format": "RF64"}),
+        ("a.w64", {}),
+        ("a.aiff", {}),
+        ("a.flac", {}),
+        ("a.sio", None),
+    ],
+)
+def test_one_tone_has_the_same_frequency_and_level_in_every_format(tmp_path, name, layout):
+    path = write_sio(tmp_path / name, tone(4), ">i2") if layout is None else write(tmp_path / name, tone(4), **layout)
+    last = detections(path, rate=RATE)[-1]
+    assert last.frequency_hz == pytest.approx(TONE_HZ, abs=0.02)
+    assert last.level_db == pytest.approx(TONE_DB, abs=0.2)
+
+
+def test_calibration_gives_db_re_1_upa(tmp_path):
+    # 1 Pa rms is 120 dB. Each hydrophone turns it into volts, which gain and a 5 V recorder turn into samples.
+    sensitivity_db = np.array([-165, -171])
+    peak = np.sqrt(2) * 1e6 * 10 ** ((sensitivity_db + 30) / 20) / 2.5
+    path = write(tmp_path / "a.wav", tone(4, 2) * peak / 10 ** (TONE_DB / 20))
+    table = tmp_path / "calibration.csv"
+    table.write_text("channel,frequency_hz,sensitivity_db\n1,0,-175\n1,246.8,-155\n2,0,-171\n")
+    for given in ({"sensitivity_db": "-165,-171"}, {"calibration": table}, {"calibration": table, "channels": "2"}):
+        last = detections(path, gain_db=30, full_scale_vpp=5, **given)[-1]
+        assert last.level_db_re_1upa == pytest.approx(120, abs=0.2)
+
+
+def test_times_after_a_gap_are_right_also_from_a_later_start(tmp_path):
+    for start_s, frequency_hz in [(0, 100), (13, 150), (300, 200)]:
+        write(tmp_path / dated(start_s), tone(6, frequency_hz=frequency_hz))
+    for span, expected in [({}, {100: 0, 150: 13, 200: 300}), ({"from_": "2024-06-01T12:00:10Z"}, {150: 13, 200: 300})]:
+        rows = detections(tmp_path, **span)
+        assert set(np.round(rows.frequency_hz)) == set(expected)
+        for frequency_hz, start_s in expected.items():
+            ends_s = rows.end_s[np.round(rows.frequency_hz) == frequency_hz]
+            assert start_s + 0.5 <= ends_s[0] <= start_s + 2.5
+            assert start_s + 5 <= ends_s[-1] <= start_s + 6.01
+        np.testing.assert_allclose(rows.utc - rows.end_s, NOON.timestamp(), rtol=0, atol=1e-3)
+
+
+def test_an_array_with_a_missing_file_and_a_channel_of_nan_still_gives_its_line(tmp_path):
+    audio = tone(10, 4)
+    audio[:, 3] = np.nan
+    for channel in range(4):
+        for start_s in (0, 5)[: 1 if channel == 0 else 2]:
+            part = audio[start_s * RATE :, [channel]][: 5 * RATE]
+            write(tmp_path / dated(start_s, prefix=f"ch{channel}_"), part, subtype="FLOAT")
+    with pytest.warns(UserWarning, match="no file for ch0"):
+        last = detections(tmp_path)[-1]
+    assert last.end_s > 9
+    assert last.frequency_hz == pytest.approx(TONE_HZ, abs=0.02)
+    assert last.level_db == pytest.approx(TONE_DB, abs=0.5)
