@@ -6,11 +6,16 @@ from pathlib import Path
 MAX_WARNINGS = 100
 
 
+def printable(text: str) -> str:
+    """A file's name need not be valid UTF-8, but a message must be."""
+    return text.encode(errors="replace").decode()
+
+
 @dataclass
 class Report:
     notes: list[str] = field(default_factory=list)  # how the files were understood
     warnings: list[str] = field(default_factory=list)  # what was wrong with them
-    skipped: int = 0
+    skipped: list[Path] = field(default_factory=list)
     _unlisted: int = 0
 
     def note(self, text: str) -> None:
@@ -19,6 +24,7 @@ class Report:
 
     def warn(self, text: str) -> None:
         """The list goes into every status message, so past a limit warnings are only counted."""
+        text = printable(text)
         if text in self.warnings:
             return
         if len(self.warnings) < MAX_WARNINGS:
@@ -28,5 +34,5 @@ class Report:
             self.warnings[MAX_WARNINGS:] = [f"and {self._unlisted} more warnings about files"]
 
     def skip(self, path: Path, cause: str) -> None:
-        self.skipped += 1
+        self.skipped.append(path)
         self.warn(f"skipped {path.name}: {cause}")

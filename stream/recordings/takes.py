@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import Path
 
 from hydrotone.stream.errors import UserError
 from hydrotone.stream.recordings.formats import AudioFile
@@ -103,14 +104,13 @@ def _group_by_name(recordings: list[Recording], settings: InputSettings) -> list
     return list(groups.values())
 
 
-def _mark(recording: Recording) -> str | None:
-    path = recording.file.path
+def _mark(path: Path) -> str | None:
     mark = _CHANNEL_MARK.search(path.name) or _CHANNEL_MARK.search(path.parent.name)
     return mark[0] if mark else None
 
 
 def _named_as_channels(group: list[Recording]) -> bool:
-    marks = {_mark(recording) for recording in group}
+    marks = {_mark(recording.file.path) for recording in group}
     return None not in marks and len(marks) == len(group)
 
 
@@ -119,17 +119,19 @@ def _side_by_side(groups: list[list[Recording]], report: Report) -> list[Take]:
     fullest = max(groups, key=len)
     # The first thing that tells the files of a take apart names their channels.
     namers: list[Callable[[Recording], str | None]] = [
-        _mark,
+        lambda recording: _mark(recording.file.path),
         lambda recording: recording.series,
         lambda recording: recording.file.path.parent.name,
         lambda recording: str(recording.file.path),
     ]
     namer = next(namer for namer in namers if len(set(map(namer, fullest)) - {None}) == len(fullest))
-    labels = sorted({namer(recording) or "" for group in groups for recording in group}, key=natural_order)
+    found = {namer(recording) or "" for group in groups for recording in group}
+    unreadable = filter(None, map(_mark, report.skipped)) if namer is namers[0] else ()
+    labels = sorted(found.union(unreadable), key=natural_order)
     takes = []
     for group in groups:
         by_label = {namer(recording) or "": recording.file for recording in group}
-        if len(by_label) < len(group) or len(labels) >= 2 * len(fullest):
+        if len(by_label) < len(group) or len(found) >= 2 * len(fullest):
             raise UserError(
                 f"cannot tell which channel each file is, as with {_pair(max(group, fullest, key=len))}: "
                 "name them ch1, ch2 and so on, and remove any copies"
@@ -158,7 +160,7 @@ def _check_alike(takes: list[Take]) -> None:
     first = takes[0].lead
     for column in zip(*(take.files for take in takes), strict=True):
         files = [file for file in column if file]
-        for before, file in pairwise([files[0], *files]):
+        for before, file in pairwise(files[:1] + files):
             if file.rate != first.rate:
                 change = f"{file.path.name} is at {file.rate:g} Hz but {first.path.name} at {first.rate:g} Hz"
             elif file.header.channels != before.header.channels:

@@ -15,7 +15,7 @@ from hydrotone.algorithms.arrays import Array
 from hydrotone.stream.errors import UserError
 from hydrotone.stream.recordings.finding import find_audio
 from hydrotone.stream.recordings.formats import READ_ERRORS, AudioFile
-from hydrotone.stream.recordings.report import Report
+from hydrotone.stream.recordings.report import Report, printable
 from hydrotone.stream.recordings.starts import date_files
 from hydrotone.stream.recordings.takes import group_takes
 from hydrotone.stream.recordings.timeline import Placed, place
@@ -56,7 +56,7 @@ class FileSource:
         if settings.start:
             self._set_start(unix_time(parse_date(settings.start), parse_zone(settings.timezone)))
         columns = zip(*(take.files for take in takes), strict=True)
-        self._widths = [next(file.header.channels for file in column if file) for column in columns]
+        self._widths = [next((file.header.channels for file in column if file), 1) for column in columns]
         self.rate = takes[0].lead.rate
         self.channels = sum(self._widths)
         self.span = self._chosen_span(settings)  # the index of the first sample, and one past that of the last
@@ -106,9 +106,9 @@ class FileSource:
             lines.append(f"{len(gaps_s)} gap{'s' * (len(gaps_s) > 1)} between files: {total} in all, longest {longest}")
         elif len(stretches) > 1:
             lines.append("No gaps between files")
-        if skipped := self._report.skipped:
+        if skipped := len(self._report.skipped):
             lines.append(f"{skipped} file{'s' * (skipped > 1)} skipped")
-        return lines
+        return list(map(printable, lines))
 
     def blocks(self) -> Iterator[Block]:
         for stretch in self._stretches():

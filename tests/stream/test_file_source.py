@@ -1,3 +1,4 @@
+import os
 import pickle
 import tracemalloc
 
@@ -196,6 +197,21 @@ def test_channels_keep_their_places_when_a_file_is_missing_or_short(tmp_path):
     np.testing.assert_array_equal(audio_of(source), audio)
     np.testing.assert_array_equal(audio_of(source.cut(8000, 9000)), audio[8000:9000])
     assert len(source.warnings) == 2
+
+
+def test_a_channel_whose_only_file_is_corrupt_keeps_its_place(tmp_path):
+    audio = noise(100, 3) * [1, 0, 1]
+    for channel in range(3):
+        write(tmp_path / f"ch{channel}.wav", audio[:, [channel]])
+    (tmp_path / "ch1.wav").write_bytes(b"junk")
+    np.testing.assert_array_equal(audio_of(opened(tmp_path)), audio)
+
+
+def test_a_name_that_is_not_utf8_is_described_in_text_that_can_be_sent(tmp_path):
+    (tmp_path / os.fsdecode(b"b\xf8ye.wav")).write_bytes(wav_bytes(bytes(100), size=0))
+    source = opened(tmp_path)
+    assert source.describe()[0].startswith("b?ye.wav")
+    assert source.warnings[0].startswith("b?ye.wav")
 
 
 @pytest.mark.parametrize(
