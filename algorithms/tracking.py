@@ -13,10 +13,11 @@ from hydrotone.algorithms.detect.line import RESUME_SCORE, Line
 _CONFIRM_WINDOWS = 4.0  # a line at the threshold must stay there this long, and a stronger one for less
 _SUREST_SCORE, _SUREST_DOUBTFUL_SCORE = 8.0, 1.5  # beyond these, confirming gets no quicker
 _GATE_CELLS = 1.0
-_TIGHT_GATE_CELLS = 0.15  # for a doubtful line that has no track yet, and for LOFAR's precise lines
+_TIGHT_GATE_CELLS = 0.15  # for a doubtful line that has no track yet
 _LOFAR_GATE_CELLS = 0.4
+_HANDICAP_CELLS = 0.2
 _FADE_WINDOWS = 2.0  # after an absence this long, a track needs a clearer line to go on
-_COAST_WINDOWS = 6.0, 40.0  # an absent track is kept for as long as it has lived, within these bounds
+_COAST_WINDOWS = 6.0, 40.0  # an absent track is kept for twice as long as it has lived, within these bounds
 _SHARED_WINDOWS = 40.0
 _POSITION_WINDOWS, _SLOPE_WINDOWS = 1.0, 8.0  # time constants
 
@@ -81,7 +82,7 @@ class Tracker:
     def _drop_lost(self, now: float) -> None:
         kept = []
         for track in self._tracks:
-            life = track.seen - track.born + (track.line.method == "lofar") * _COAST_WINDOWS[1]
+            life = 2 * (track.seen - track.born) + (track.line.method == "lofar") * _COAST_WINDOWS[1]
             patience = min(max(life, _COAST_WINDOWS[0]), _COAST_WINDOWS[1]) if track.number else 2.5 * self._step
             if now - track.seen <= patience and now - track.fitted <= _SHARED_WINDOWS:
                 kept.append(track)
@@ -105,13 +106,16 @@ class Tracker:
         pairs = []
         for i, line in enumerate(lines):
             cell = line.frequency_hz * self._window_s
-            for j in range(bisect_left(expected, cell - _GATE_CELLS), bisect_right(expected, cell + _GATE_CELLS)):
+            near = range(bisect_left(expected, cell - _GATE_CELLS), bisect_right(expected, cell + _GATE_CELLS))
+            rivals = [j for j in near if abs(cell - expected[j]) < self._gate(tracks[j], line, now)]
+            for j in rivals:
+                # Two tracks must not live on by taking turns with one line, so the younger has a handicap.
+                younger = any(0 < tracks[other].number < tracks[j].number for other in rivals)
                 distance = abs(cell - expected[j])
-                if distance < self._gate(tracks[j], line, now):
-                    pairs.append((not tracks[j].number, distance, i, j))
+                pairs.append((not tracks[j].number, distance + younger * _HANDICAP_CELLS, distance, i, j))
         pairs.sort()
         owners: dict[int, tuple[int, float]] = {}
-        for _, distance, i, j in pairs:
+        for _, _, distance, i, j in pairs:
             if i not in owners and tracks[j].seen != now:
                 owners[i] = j, distance
                 tracks[j].seen = now
@@ -119,7 +123,7 @@ class Tracker:
         # on their own courses.
         shared = {
             i
-            for tentative, distance, i, j in pairs
+            for tentative, _, distance, i, j in pairs
             if not tentative
             and tracks[j].seen != now
             and i in owners

@@ -7,6 +7,7 @@ from hydrotone.algorithms.jit import kernel
 
 _CLUSTER_CELLS = 0.8  # peaks of gamma closer than this start as one line; the likelihood then decides on a split
 _WIDEST_LINE_CELLS = 0.75  # half-power width of the line whose skirt is allowed for
+_CORE_CELLS, _SKIRT_CELLS = 1.5, 5.0  # further out, `surroundings` measures the skirt that is really there
 _MAIN_LOBE_CELLS = 2
 
 
@@ -52,34 +53,44 @@ def clusters(gamma: Array, least: Array, points_a_cell: float, most: int) -> Arr
 
 
 @kernel
-def surroundings(power: Array, places: Array, points_a_cell: float, cells: int, rank: int) -> Array:
-    """The level of the spectrum just beside each place, which is above the floor on a hump or at a cliff.
+def _ranked(power: Array, place: float, step: float, first: int, count: int, rank: int) -> float:
+    """The value of this rank, from 0, among `count` points of a circular spectrum."""
+    ordered = np.empty(count)
+    for i in range(count):
+        value = power[round(place + (first + i) * step) % len(power)]
+        while i and ordered[i - 1] > value:
+            ordered[i] = ordered[i - 1]
+            i -= 1
+        ordered[i] = value
+    return float(ordered[rank])
 
-    Each side gives the value of this `rank` (from 0) among its `cells`, so that a neighbouring line does not count.
-    The higher side wins.
+
+@kernel
+def surroundings(power: Array, places: Array, points_a_cell: float, cells: int, rank: int) -> Array:
+    """The level of a Hann spectrum just beside each place, which is above the floor on a hump or at a cliff.
+
+    It is the highest of three: the median all round, and on each side the value of this `rank` among its `cells`.
+    A rank, so that one neighbouring line does not count.
     """
-    out = np.zeros(len(places))
-    ordered = np.empty(cells)
-    for k in range(len(places)):
-        for side in (-1, 1):
-            for i in range(cells):
-                value = power[round(places[k] + side * (_MAIN_LOBE_CELLS + i) * points_a_cell) % len(power)]
-                while i and ordered[i - 1] > value:
-                    ordered[i] = ordered[i - 1]
-                    i -= 1
-                ordered[i] = value
-            out[k] = max(out[k], ordered[rank])
+    out = np.empty(len(places))
+    reach = _MAIN_LOBE_CELLS + cells - 1
+    for k, place in enumerate(places):
+        out[k] = _ranked(power, place, points_a_cell, -reach, 2 * reach + 1, reach)
+        for step in (-points_a_cell, points_a_cell):
+            out[k] = max(out[k], _ranked(power, place, step, reach - cells + 1, cells, rank))
     return out
 
 
 @kernel
 def skirts(cells: Array, power: Array) -> Array:
-    """The power that stronger lines could leave in each line's cell, if they were wide: a Lorentzian's tail."""
+    """The power that stronger lines nearby could leave in each line's cell, if they were wide or moving."""
     out = np.zeros(len(cells))
     for k in range(len(cells)):
         for other in range(len(cells)):
-            if power[other] > power[k]:
-                out[k] += power[other] * _WIDEST_LINE_CELLS / (2 * np.pi * (cells[k] - cells[other]) ** 2)
+            distance = abs(cells[k] - cells[other])
+            if power[other] > power[k] and distance < _SKIRT_CELLS:
+                tail = _WIDEST_LINE_CELLS / (2 * np.pi * distance**2)  # of a Lorentzian
+                out[k] += power[other] * (1 if distance < _CORE_CELLS else tail)
     return out
 
 

@@ -87,7 +87,10 @@ class Lofar:
         looks = 1 + 1.5 * (len(history) - 1) / STEPS_A_WINDOW
         sigmas = deviations(self._false_alarms, size / self._rate, self.span_s)
         excess = threshold_excess(sigmas, looks, sharing, channels, _FLOOR_REACH_CELLS * 0.6)
-        places, heights, scores = hann_peaks(history.mean(axis=0), excess, points_a_cell, _FLOOR_REACH_CELLS // 2)
+        ratio = history.mean(axis=0)
+        places, heights, scores = hann_peaks(
+            ratio, excess, self.power, self.floor, points_a_cell, _FLOOR_REACH_CELLS // 2
+        )
         nearest = np.rint(places).astype(int) % self._points
         # A line that has ended lingers in the average, and a short sound fills only a few of its spectra.
         recent = history[-_RECENT:, nearest].mean(axis=0) - 1
@@ -96,8 +99,9 @@ class Lofar:
         lines = []
         for k, hz in enumerate(signed_hz(places, self._points, self._rate).tolist()):
             if recent[k] > (heights[k] - 1) / 5:
-                snr = (heights[k] - 1) * HANN_BANDWIDTH_CELLS * self._rate / size
-                level = (heights[k] - 1) * self.floor[nearest[k]]
+                floor_here = self.floor[nearest[k]]
+                level = max(self.power[nearest[k]] * heights[k] / ratio[nearest[k]] - floor_here, 1e-3 * floor_here)
+                snr = level / floor_here * HANN_BANDWIDTH_CELLS * self._rate / size
                 amplitudes = spectra[None, :, nearest[k]].copy()
                 lines.append(Line(hz, level, snr, scores[k], "lofar", self.span_s, amplitudes=amplitudes))
         return lines

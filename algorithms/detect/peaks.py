@@ -9,8 +9,10 @@ from hydrotone.algorithms.detect.line import HOLD_SCORE
 HANN_BANDWIDTH_CELLS = 1.5
 
 
-def hann_peaks(ratio: Array, excess: Array, points_a_cell: float, cells_beside: int) -> tuple[Array, Array, Array]:
-    """The places (in grid points), heights and scores of the peaks of `ratio`, a circular spectrum over its floor.
+def hann_peaks(
+    ratio: Array, excess: Array, power: Array, floor: Array, points_a_cell: float, cells_beside: int
+) -> tuple[Array, Array, Array]:
+    """The places (in grid points), heights and scores of the peaks of `ratio`, about `power` / `floor`.
 
     A peak must stand over the `cells_beside` it on either side, and over the side lobes of stronger peaks.
     """
@@ -21,7 +23,7 @@ def hann_peaks(ratio: Array, excess: Array, points_a_cell: float, cells_beside: 
     places, heights = top + offset, np.exp(at - (before - after) * offset / 4)
     cells = np.maximum(abs(places - places[:, None]) / points_a_cell, 1.3)
     side_lobes = ((heights > heights[:, None]) * heights / (np.pi * cells * (cells**2 - 1)) ** 2).sum(axis=1)
-    beside = surroundings(ratio, places, points_a_cell, cells_beside, cells_beside // 2 - 1)
+    beside = surroundings(power, places, points_a_cell, cells_beside, cells_beside // 2 - 1) / floor[top]
     background = np.maximum(beside, 1) + 2 * side_lobes
     scores = (heights / background - 1) / excess[top]
     kept = scores > HOLD_SCORE

@@ -5,7 +5,7 @@ import numpy as np
 from hydrotone.algorithms.arrays import Array
 from hydrotone.algorithms.detect.evidence import behaviour, clusters, skirts, surroundings
 from hydrotone.algorithms.detect.line import HOLD_SCORE, RESUME_SCORE, Line
-from hydrotone.algorithms.detect.peaks import signed_hz
+from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, signed_hz
 from hydrotone.algorithms.detect.refine import Refined, refine
 from hydrotone.algorithms.sbl import WindowFit
 from hydrotone.algorithms.sbl.toeplitz import inverse_column
@@ -13,6 +13,9 @@ from hydrotone.algorithms.sbl.toeplitz import inverse_column
 STEADY_WINDOWS = 5  # how many separate windows the test of steadiness looks back
 _STEADY = 0.75  # a line that may be a neighbour's skirt, or part of a hump, must be this steady
 _STEADY_PAIR = 0.8
+_CLOSEST_PAIR_CELLS = 0.15
+_CONTRAST = 3.0  # any other line must stand this far over a hump or a skirt, however many channels there are
+_LEAKAGE = 5.0  # a line this much stronger than the tapered spectrum allows is a leak from elsewhere
 _MOST_LINES_A_CELL = 0.4
 
 
@@ -55,8 +58,9 @@ class SblLines:
         start, lower = single.radians[parents], np.flatnonzero(parents[1:] == parents[:-1])
         start[lower] += radians[split, 1] - radians[split, 0]
         start[lower + 1] += radians[split, 2] - radians[split, 0]
-        parts = self._judge(refine(self._covariance, self._scale, self._u, start, np.inf), split[parents])
-        for k in lower:
+        double = refine(self._covariance, self._scale, self._u, start, np.inf)
+        parts = self._judge(double, split[parents])
+        for k in lower[np.diff(double.radians)[lower] > _CLOSEST_PAIR_CELLS * 2 * np.pi / self._size]:
             if parts[k] is not None and parts[k + 1] is not None:
                 lines[parents[k]] = parts[k]
                 lines.append(parts[k + 1])
@@ -70,10 +74,11 @@ class SblLines:
         steadiness, _ = behaviour(amplitudes, refined.radians * self._size, noise)
         _, lasting = behaviour(amplitudes[-max(self._spanned, 2) :], refined.radians, noise)
         beside = surroundings(fit.periodogram, places, self._points_a_cell, cells=6, rank=1)
-        background = noise * np.maximum(beside / fit.noise_variance[nearest], 1)
-        background += skirts(places / self._points_a_cell, power)
-        scores = power / (noise * excess)
-        clear_scores = (refined.power / background - 1) / excess
+        raised = noise * np.maximum(beside / fit.noise_variance[nearest] - 1, 0)
+        raised += skirts(places / self._points_a_cell, power)
+        tapered = fit.periodogram[nearest] * (self._channels * HANN_BANDWIDTH_CELLS / self._size)
+        scores = np.where(power < _LEAKAGE * tapered, power / (noise * excess), 0)
+        clear_scores = np.minimum(scores, (power - raised) / (noise * excess + raised * np.maximum(excess, _CONTRAST)))
         lasting_scores = (lasting / noise - 1) / (excess * RESUME_SCORE)
         # Steadiness means little in a few windows. Without integration, a pair is left for the tracker to doubt.
         testable = len(amplitudes) >= STEADY_WINDOWS - 1

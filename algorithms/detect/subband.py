@@ -112,10 +112,12 @@ class SubBand:
     def _fft_lines(self, fit: WindowFit, good_channels: int) -> list[Line]:
         layout = self._layout
         excess = self._excess(1 + 1.5 * (fit.looks - 1), good_channels)
-        ratio = fit.periodogram / fit.noise_variance
-        places, heights, scores = hann_peaks(ratio, excess, layout.points / layout.size, cells_beside=6)
+        power, floor = fit.periodogram, fit.noise_variance
+        places, heights, scores = hann_peaks(
+            power / floor, excess, power, floor, layout.points / layout.size, cells_beside=6
+        )
         snrs = (heights - 1) * HANN_BANDWIDTH_CELLS * layout.cell_hz
-        densities = fit.noise_variance[np.rint(places).astype(int) % layout.points] * (4 * self._channels / self._rate)
+        densities = floor[np.rint(places).astype(int) % layout.points] * (4 * self._channels / self._rate)
         frequencies = signed_hz(places, layout.points, self._rate)
         tones = np.exp(-2j * np.pi * np.outer(places / layout.points, np.arange(layout.size)))
         amplitudes = tones @ (fit.snapshots * self._taper)
