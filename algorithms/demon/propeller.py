@@ -14,14 +14,16 @@ from hydrotone.algorithms.demon.spectrum import Modulation
 
 _SHAFT_HZ = (0.8, 60.0)
 _LOWEST_BLADE_HZ = 4.0
-_MOST_BLADES = 9
-_HIGHEST_ORDER = 14  # of the strongest line: twice the blade rate of seven blades
-_SURE, _FAINT = 6.5, 3.0  # in standard deviations: the strongest line, and any other
-_SHAFT_LINE = 0.8  # the chance that the shaft rate itself shows
-_FILLED = (0.05, 0.6)  # and that another harmonic does, for an even propeller and for a worn one
-_ODDS = 4.0  # log odds needed of a shaft rate, against lines that fit by chance
+_BLADES = (9, 7, 6, 5, 4, 8, 3, 2)  # in the order tried: a strong 4th and 8th are likelier four blades than eight
+_ORDERS = (*range(2, 11), 12, 14)  # of the strongest line, which may be twice the blade rate
+_WANDER = 5e-4  # how far a change of speed moves one harmonic's peak against another's
+_SURE, _FAINT = 6.2, 3.0  # in standard deviations: the strongest line, and any other
+_SHAFT_LINE = 0.9  # the chance that the shaft rate itself shows
+_FILLED = (0.02, 0.7)  # and that another harmonic does, for an even propeller and for a worn one
+_ODDS = 3.5  # log odds needed of a shaft rate, against lines that fit by chance
 _STANDS_OUT = 1.2
 _MAINS_HZ = np.array([50.0, 60.0, 100.0, 120.0])  # harmonics of hum in the band beat at these
+_SPURS = 0.25  # and bring other beats up to this share of their depth
 
 
 @dataclass(frozen=True)
@@ -33,72 +35,86 @@ class Rates:
     blades: int | None = None
 
 
+@dataclass(frozen=True)
+class _Peaks:
+    """Arrays with a value for each peak."""
+
+    frequency_hz: Array
+    error_hz: Array  # the most that it may be off
+    deviations: Array
+    depth: Array
+    depth_error: Array
+    noise_per_hz: Array  # how thickly noise alone makes peaks as high
+
+    @property
+    def strongest(self) -> int:
+        return int(self.deviations.argmax())
+
+    def harmonics(self, order: int) -> tuple[Array, Array]:
+        """Each one's harmonic number (0 for none) if the strongest is number `order`, and the tolerance in Hz."""
+        rate_hz = self.frequency_hz[self.strongest] / order
+        number = np.round(self.frequency_hz / rate_hz).astype(int)
+        tolerance_hz = np.hypot(self.error_hz, self.error_hz[self.strongest] * number / order)
+        return np.where(np.abs(self.frequency_hz - number * rate_hz) <= tolerance_hz, number, 0), tolerance_hz
+
+
 def propeller_rates(spectrum: Modulation) -> Rates:
-    frequency_hz, deviations = _peaks(spectrum)
-    if not len(deviations) or deviations.max() < _SURE:
+    """The rates, as heard: the Doppler shift is in them. A line with no shaft harmonics is taken as the blade rate."""
+    peaks = _find_peaks(spectrum)
+    if peaks.deviations.max(initial=0) < _SURE:
         return Rates()
-    depth = np.sqrt(np.maximum(spectrum.power - spectrum.floor, 0))
-    strongest_hz = float(frequency_hz[deviations.argmax()])
-    orders = [order for order in range(2, _HIGHEST_ORDER + 1) if _SHAFT_HZ[0] <= strongest_hz / order <= _SHAFT_HZ[1]]
-    odds = {1: _ODDS} | {order: _odds(spectrum, frequency_hz, deviations, strongest_hz, order) for order in orders}
+    strongest_hz = float(peaks.frequency_hz[peaks.strongest])
+    orders = [order for order in _ORDERS if _SHAFT_HZ[0] <= strongest_hz / order <= _SHAFT_HZ[1]]
+    odds = {1: _ODDS} | {order: _odds(peaks, order) for order in orders}
     order = max(odds, key=odds.__getitem__)
     rate_hz = strongest_hz / order
 
-    harmonic, fits = _harmonics(spectrum, frequency_hz, rate_hz, order)
-    depths = np.zeros(2 * _HIGHEST_ORDER + 1)  # by harmonic number
-    fits &= harmonic < len(depths)
-    points = np.round(frequency_hz / spectrum.step_hz).astype(int)
-    np.maximum.at(depths, harmonic[fits], depth[points[fits]])
-    error = math.sqrt(np.median(spectrum.floor[points[fits]]) / spectrum.averages)
-    blades = _blades(depths, error)
+    number, _ = peaks.harmonics(order)
+    depths = np.array([0, *(peaks.depth[number == k].max(initial=0) for k in range(1, 3 * max(_BLADES)))])
+    blades = _blades(depths, float(np.median(peaks.depth_error[number > 0])))
     if blades and rate_hz <= _SHAFT_HZ[1] and (order > 1 or blades > 2):
         return Rates(rate_hz, rate_hz * blades, blades)
+    if depths[order] < _STANDS_OUT**2 * np.sort(depths)[-4]:
+        return Rates()  # a level comb is a train of clicks or pings
     if order > 1:
         return Rates(shaft_hz=rate_hz)
     return Rates(blade_hz=rate_hz) if rate_hz >= _LOWEST_BLADE_HZ else Rates()
 
 
-def _peaks(spectrum: Modulation) -> tuple[Array, Array]:
-    """Frequencies, refined between the points, and heights in standard deviations."""
+def _find_peaks(spectrum: Modulation) -> _Peaks:
     deviations, level = spectrum.deviations(), np.log(spectrum.power + 1e-30)
     at = 1 + np.flatnonzero((level[1:-1] > level[:-2]) & (level[1:-1] >= level[2:]) & (deviations[1:-1] > _FAINT))
     before, top, after = level[at - 1], level[at], level[at + 1]
     frequency_hz = (at + (before - after) / (2 * (before - 2 * top + after))) * spectrum.step_hz
     hum = (np.abs(frequency_hz[:, None] / _MAINS_HZ - 1) < 0.002).any(axis=1)
     kept = (frequency_hz >= max(_SHAFT_HZ[0], 2 * spectrum.resolution_hz)) & ~hum
-    return frequency_hz[kept], deviations[at[kept]]
+    depth = np.sqrt(spectrum.power[at] - spectrum.floor[at])
+    kept &= depth > _SPURS * depth[hum & (deviations[at] > _SURE)].max(initial=0)
+    at, frequency_hz, depth = at[kept], frequency_hz[kept], depth[kept]
+    depth_error = np.sqrt(spectrum.floor[at] / spectrum.averages)
+    error_hz = np.hypot(2 * spectrum.resolution_hz * depth_error / depth, _WANDER * frequency_hz + 0.005)
+    noise_per_hz = np.exp(-(deviations[at] ** 2) / 2) / spectrum.resolution_hz
+    return _Peaks(frequency_hz, error_hz, deviations[at], depth, depth_error, noise_per_hz)
 
 
-def _tolerance_hz(spectrum: Modulation, harmonic: Array, order: int) -> Array:
-    """The error of a faint line, with that of the strongest line carried out to it."""
-    return np.asarray(spectrum.resolution_hz * (0.4 + 0.1 * harmonic / order))
-
-
-def _harmonics(spectrum: Modulation, frequency_hz: Array, rate_hz: float, order: int) -> tuple[Array, Array]:
-    """Each peak's nearest harmonic number, and whether it lies on it."""
-    harmonic = np.maximum(np.round(frequency_hz / rate_hz), 1).astype(int)
-    return harmonic, np.abs(frequency_hz - harmonic * rate_hz) <= _tolerance_hz(spectrum, harmonic, order)
-
-
-def _odds(spectrum: Modulation, frequency_hz: Array, deviations: Array, strongest_hz: float, order: int) -> float:
+def _odds(peaks: _Peaks, order: int) -> float:
     """Log odds that the strongest line is harmonic `order` of a shaft, and not a fundamental among unrelated peaks."""
-    harmonic, fits = _harmonics(spectrum, frequency_hz, strongest_hz / order, order)
-    teeth = np.array([number for number in range(1, 2 * order) if number != order])
-    heights = np.array([deviations[fits & (harmonic == number)].max(initial=0) for number in teeth])
-    # A tooth is hit by chance by noise as high, or by one of the lines that this shaft leaves unexplained.
-    reach_hz = max(2 * strongest_hz, 40.0)
-    strays = np.count_nonzero(~fits & (frequency_hz < reach_hz) & (deviations > _FAINT + 1))
-    by_noise = np.exp(-(heights**2) / 2) / spectrum.resolution_hz
-    chance = 2 * _tolerance_hz(spectrum, teeth, order) * ((strays + 0.3) / reach_hz + by_noise)
+    number, tolerance_hz = peaks.harmonics(order)
+    # A peak may lie on a harmonic by chance, as noise or as one of the like lines that this shaft leaves unexplained.
+    reach_hz = max(2 * peaks.frequency_hz[peaks.strongest], 20.0)
+    strays = (number == 0) & (peaks.frequency_hz < reach_hz) & (peaks.deviations > _FAINT + 1)
+    like = np.count_nonzero(peaks.depth[strays] > peaks.depth[:, None] / 2, axis=1)
+    chance = np.minimum(2 * tolerance_hz * ((like + 0.3) / reach_hz + peaks.noise_per_hz), 1)
+    teeth = np.array([k for k in range(1, 2 * order) if k != order])
+    surprise = ((number == teeth[:, None]) / chance).max(axis=1)
     filled = np.where(teeth == 1, _SHAFT_LINE, np.array(_FILLED)[:, None])
-    ratios = 1 - filled + filled * (heights > 0) / np.minimum(chance, 1)
-    return math.log(ratios.prod(axis=1).mean())
+    return math.log((1 - filled + filled * surprise).prod(axis=1).mean())
 
 
 def _blades(depths: Array, error: float) -> int | None:
     """The harmonic that stands clear of all but its own multiples and the shaft line."""
     numbers = np.arange(len(depths))
-    for blades in range(_MOST_BLADES, 1, -1):
+    for blades in _BLADES:
         rival = depths[(numbers % blades > 0) & (numbers > 1)].max()
         if depths[blades] > max(_STANDS_OUT * rival, rival + 2 * error, 4 * error):
             return blades

@@ -60,7 +60,7 @@ def _cube_root_mean(averages: float) -> float:
 def _ripple(envelope: Array, rate: float) -> Array:
     reach = round(_TREND_S * rate / 2)
     weights = np.hanning(2 * reach + 1)
-    ripple = envelope - np.convolve(np.pad(envelope, reach, "reflect"), weights / weights.sum(), "valid")
+    ripple: Array = envelope - np.convolve(np.pad(envelope, reach, "reflect"), weights / weights.sum(), "valid")
     ripple -= np.median(ripple)
     deviation = np.median(np.abs(ripple))
     if deviation < _FLAT:

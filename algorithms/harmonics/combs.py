@@ -20,6 +20,7 @@ _FILLED = 0.4  # the chance that a tooth holds a line
 _LOOSE_SHARES = (0.05, 0.8)  # of a comb's lines: wide, or measured at another moment of a Doppler sweep
 _DOUBT = 1.5  # with the cost of the search, holds false combs to about one scene in 200
 _LOYALTY = 3.0  # added for a comb that was there before, so that families do not flicker
+_SAME = 0.02  # the relative shift within which a fundamental is the one that was there
 _HOPELESS = 7.0  # the fall from its best score at which a comb is followed no further
 
 
@@ -73,8 +74,14 @@ def _explain(lines: Array, chosen: Array, lowest_hz: float, cost: float) -> list
         comb = Comb(score, fundamental_hz, chosen[members[:size]])
         # Two ships whose rates are near a simple ratio also fit one finer comb.
         parts = _explain(lines, comb.members, 1.5 * fundamental_hz, cost)
-        combs += parts if sum(part.score for part in parts) > score else [comb]
+        combs += parts if sum(part.score for part in parts) > score or _were_apart(lines, comb, parts) else [comb]
     return combs
+
+
+def _were_apart(lines: Array, whole: Comb, parts: list[Comb]) -> bool:
+    """True if `parts` are known combs that hold the lines of `whole`, as when Doppler shifts make their ratio exact."""
+    known = all(abs(np.median(lines[part.members, 4]) / part.fundamental_hz - 1) < _SAME for part in parts)
+    return len(parts) > 1 and known and sum(len(part.members) for part in parts) >= len(whole.members) - 1
 
 
 @kernel
@@ -99,7 +106,7 @@ def _follow(
     fundamental_hz = lines[first, 0] / order
     variance = lines[first, 2 if loose_share > 0.5 else 1] / order**2
     score = -math.log(order * (order + 1))
-    if abs(lines[first, 4] - fundamental_hz) < 0.02 * fundamental_hz:
+    if abs(lines[first, 4] - fundamental_hz) < _SAME * fundamental_hz:
         score += _LOYALTY
     members[0] = first
     size = 1

@@ -45,7 +45,7 @@ class Families:
         found = [(comb.fundamental_hz, frozenset(tracks[comb.members].tolist())) for comb in combs]
 
         inherited = self._inherit(found)
-        families = {}
+        families: dict[int, Family] = {}
         for index, (fundamental_hz, members) in enumerate(found):
             family = Family(inherited[index] if index in inherited else next(self._numbers), fundamental_hz)
             self._last.pop(family.number, None)

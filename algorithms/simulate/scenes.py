@@ -11,8 +11,8 @@ from hydrotone.algorithms.simulate.ship import Line, Propeller, Ship
 
 _RING_SPACING_M = 1.4
 _ROUND_S = 360.0
-# A pair too close for an FFT of half a second, and a line too faint for any short window.
-_MOORED = Ship((Line(612.0, 30.0), Line(613.0, 30.0), Line(787.3, 3.0)), closest_bearing_deg=235.0)
+# A pair too close for an FFT of half a second, and a faint line that near ships all but hide.
+_MOORED = Ship((Line(612.0, 30.0), Line(613.0, 30.0), Line(787.3, 8.0)), closest_bearing_deg=235.0)
 
 
 def ring_array(channels: int) -> Array:
@@ -47,7 +47,7 @@ def random_ship(random: np.random.Generator, closest_s: float, audible_s: float 
 
 def demo_ships(seed: int = 0) -> Iterator[Ship]:
     """Endless traffic past a moored source: every six minutes two ships that overlap. The first is near at time 0."""
-    random = np.random.default_rng([seed, 1])
+    random = np.random.default_rng([seed, 2])
     yield _MOORED
     for number in count():
         first = random_ship(random, 30 + number * _ROUND_S)

@@ -13,14 +13,15 @@ _HOP_S = 0.25
 _CAVITATION_CORNER_HZ = 400.0
 _HIGHEST_LINE = 0.49  # of the rate; leaves room for the Doppler shift
 _WIND_PERIOD_S = 7200.0
+_SNAP_AMPLITUDE = 0.1
 
 
 class Sea:
     """Ships heard by sensors at `positions` (metres, channels by 3), in noise that is independent between sensors.
 
     `ships` come in order of `start_s`, and may be endless. `hum` reaches every channel at once, as mains does.
-    The noise rises by `wind_db` in an hour and falls back in the next. Lines above the Nyquist rate are left out.
-    The audio depends on `seed`, and not on how it is split between calls of `read`.
+    The noise rises by `wind_db` in an hour and falls back in the next. A snap is one loud sample on one sensor.
+    Lines above the Nyquist rate are left out. The audio depends on `seed`, and not on the sizes given to `read`.
     """
 
     def __init__(
@@ -31,10 +32,11 @@ class Sea:
         seed: int = 0,
         hum: tuple[Line, ...] = (),
         wind_db: float = 0.0,
+        snaps_per_s: float = 0.0,
     ) -> None:
         self.rate = rate
         self.positions = np.asarray(positions, float)
-        self._hum, self._wind_db = hum, wind_db
+        self._hum, self._wind_db, self._snaps_per_s = hum, wind_db, snaps_per_s
         self._random = np.random.default_rng(seed)
         self._hop = fft.next_fast_len(math.ceil(_HOP_S * rate), real=True)
         self._frequency_hz = fft.rfftfreq(2 * self._hop, 1 / rate)
@@ -75,6 +77,9 @@ class Sea:
             for ship in present:
                 sent_s = time_s - ship.travel_s(time_s, self.positions).T
                 audio += ship.gain(time_s).astype(np.float32) * self._tones(ship.lines, sent_s)
+            if self._snaps_per_s:
+                snapping = self._random.random(audio.shape) < self._snaps_per_s / self.rate
+                audio[snapping] += self._random.laplace(0, _SNAP_AMPLITUDE, np.count_nonzero(snapping))
             yield audio.T
             overlap = noise[:, self._hop :]
             first += self._hop

@@ -17,6 +17,7 @@ CLEAR_SNR_DB = 10.0  # a line this strong is found within seconds
 STEADY_S = 1800.0  # a line that has not changed for so long is background
 _LONGEST_S = 3 * 3600.0  # and so is one that wanders on for this long
 _CHANGE_DB = 6.0
+_MOVING_S = 120.0  # how long a change keeps a lone line interesting
 _SMOOTHING_S = 5.0
 _HOME_S = 3600.0  # the background follows tide and temperature
 _MEMORY_S = {True: 6 * 3600.0, False: 60.0}  # for a silent line, by whether it is background
@@ -54,13 +55,22 @@ class Line:
     mains: bool = False
     home_hz: float = 0.0
     home_db: float = 0.0
-    moved: bool = False  # it has left a home since it was last background
+    changed: bool = False  # it has left a home since it was last background
     heard_s: float = 0.0
     steady_s: float = 0.0
+    away_s: float = 0.0
     silent_s: float = 0.0
 
     @property
-    def away(self) -> bool:
+    def moving(self) -> bool:
+        return self.changed and self.steady_s < _MOVING_S
+
+    @property
+    def stirred(self) -> bool:
+        """True for background that has differed from its home for longer than a glitch."""
+        return self.background and self.away_s >= _SMOOTHING_S
+
+    def _is_away(self) -> bool:
         """True while it differs from its home. Hum may swell and shrink."""
         shifted = abs(self.frequency_hz - self.home_hz) > _reach_hz(self.home_hz)
         return (shifted or abs(self.now.level_db - self.home_db) > _CHANGE_DB) and not (self.mains and self.background)
@@ -79,15 +89,18 @@ class Line:
         self.heard_s += step_s
         self.steady_s += step_s
         self._smooth(time_s, step_s / min(self.heard_s, _SMOOTHING_S), report)
+        self.away_s = self.away_s + step_s if self.heard_s > _SMOOTHING_S and self._is_away() else 0.0
         if self.heard_s <= _SMOOTHING_S:
             self.home_hz, self.home_db, self.peak = self.frequency_hz, self.now.level_db, self.now
         elif self.background:
             self.home_hz += (self.frequency_hz - self.home_hz) * step_s / _HOME_S
             self.home_db += (self.now.level_db - self.home_db) * step_s / _HOME_S
         elif self.steady_s > STEADY_S or self.heard_s > _LONGEST_S:
-            self.home_hz, self.home_db, self.background, self.moved = self.frequency_hz, self.now.level_db, True, False
-        elif self.away:
-            self.home_hz, self.home_db, self.steady_s, self.moved = self.frequency_hz, self.now.level_db, 0.0, True
+            self.home_hz, self.home_db = self.frequency_hz, self.now.level_db
+            self.background, self.changed = True, False
+        elif self.away_s:
+            self.home_hz, self.home_db = self.frequency_hz, self.now.level_db
+            self.steady_s, self.changed = 0.0, True
         if self.now.level_db > self.peak.level_db:
             self.peak = self.now
 

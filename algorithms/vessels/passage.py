@@ -38,15 +38,12 @@ class VesselEvent:
 class Passage:
     start_s: float
     last_s: float
-    lines: list[Line] = field(default_factory=list)  # in the order they joined; silent ones too
+    harmonics: list[Line] = field(default_factory=list)  # its families' lines as they joined; silent ones too
+    unrelated: list[Line] = field(default_factory=list)
     broadband_peak: Reading = _UNHEARD
     number: int | None = None  # given when it is announced
     evidence: float = 0.0  # it is announced at 1
     silent_s: float = 0.0
-
-    @property
-    def harmonics(self) -> list[Line]:
-        return [line for line in self.lines if line.fundamental_hz]
 
     @property
     def patience_s(self) -> float:
@@ -56,21 +53,24 @@ class Passage:
     def hear(self, time_s: float, evidence: float) -> None:
         self.last_s, self.silent_s = time_s, 0.0
         self.evidence += evidence
-        if len(self.lines) > _MOST_LINES:
-            faintest = set(sorted(self.lines, key=lambda line: line.peak.level_db)[: _MOST_LINES // 2])
-            self.lines = [line for line in self.lines if line not in faintest]
+        if len(lines := self.harmonics + self.unrelated) > _MOST_LINES:
+            self.release(set(sorted(lines, key=lambda line: (not line.silent_s, line.peak.level_db))[: _MOST_LINES // 2]))
+
+    def release(self, lines: set[Line]) -> None:
+        self.harmonics = [line for line in self.harmonics if line not in lines]
+        self.unrelated = [line for line in self.unrelated if line not in lines]
 
     def tell(self, event: Literal["vessel_start", "vessel_end"]) -> VesselEvent:
         assert self.number is not None
         peak, count, fundamental_hz, bearing = self.broadband_peak, 0, None, None
-        if lines := self.harmonics or self.lines:
-            # The line in the middle by time and power: one line's fades do not move it.
+        if lines := self.harmonics or self.unrelated:
+            # The line in the middle by time and amplitude: one line's fades do not move it.
             lines = sorted(lines, key=lambda line: line.peak.time_s)
-            power = np.cumsum([10 ** (line.peak.level_db / 10) for line in lines])
-            middle = lines[int(np.searchsorted(power, power[-1] / 2))].peak
+            weight = np.cumsum([10 ** (line.peak.level_db / 20) for line in lines])
+            middle = lines[int(np.searchsorted(weight, weight[-1] / 2))].peak
             loudest = max(lines, key=lambda line: line.peak.level_db)
             peak = Reading(middle.time_s, loudest.peak.level_db)
-            count = sum(line.first_s - _FLICKER_S <= peak.time_s <= line.last_s for line in self.lines)
+            count = sum(line.first_s - _FLICKER_S <= peak.time_s <= line.last_s for line in self.harmonics + self.unrelated)
             fundamental_hz = loudest.peak.fundamental_hz or loudest.fundamental_hz
             bearing = _bearing_deg([middle])
         peak_s = min(max(peak.time_s, self.start_s), self.last_s)

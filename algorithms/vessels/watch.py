@@ -1,5 +1,6 @@
 """Open, part and close passages."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import count
@@ -55,8 +56,7 @@ class Vessels:
         self._broadband.update(time_s, min(elapsed_s, _GONE_S), broadband_db)
         uncovering = self._listened_s <= _FAINT_STARTING_S or self._broadband.at_new_low
         heard = self._memory.update(time_s, step_s, lines, self._listened_s <= _STARTING_S, uncovering)
-        families = _foreground(time_s, heard)
-        unrelated = families.pop(None, [])
+        families, unrelated = _foreground(time_s, heard)
         self._differed_s = {number: self._differed_s.get(number, 0.0) for number in families}
         for number, family in families.items():
             self._hear_family(time_s, step_s, number, family)
@@ -77,7 +77,13 @@ class Vessels:
         return self._announce() + self._close(self._passages)
 
     def _hear_family(self, time_s: float, step_s: float, number: int, family: list[Line]) -> None:
-        passage = self._passage_for(family)
+        enough = min(_CROWD, len(family))
+        owners = [passage for passage in self._passages if len(set(family).intersection(passage.harmonics)) >= enough]
+        if len(owners) > 1:  # the Doppler shift has brought two ships' rates into a simple ratio
+            for passage in owners:
+                passage.hear(time_s, 0.0)
+            return
+        passage = owners[0] if owners else self._passage_for(family)
         self._claim(passage, family)
         passage.hear(time_s, step_s / _FAMILY_S)
         others = [line for line in passage.harmonics if line.family != number]
@@ -92,11 +98,7 @@ class Vessels:
             self._part(passage, others if lie_apart(family, others) else unlike)
 
     def _passage_for(self, family: list[Line]) -> Passage:
-        """The passage that has these lines, or had their like, or is under way where they are; or a new one."""
-        members = set(family)
-        owner = max(self._passages, key=lambda passage: len(members.intersection(passage.harmonics)), default=None)
-        if owner and 2 * len(members.intersection(owner.harmonics)) >= len(members):
-            return owner
+        """The passage that had lines like these, or is under way where they are; or a new one."""
         near = [passage for passage in reversed(self._passages) if not lie_apart(family, passage.harmonics)]
         alike = [passage for passage in near if any(related(line, family[0]) for line in passage.harmonics)]
         under_way = [passage for passage in near if _engine_silent_s(passage) < _FAMILY_S]
@@ -114,19 +116,21 @@ class Vessels:
 
     def _hear_the_rest(self, time_s: float, step_s: float, lines: list[Line]) -> None:
         """Lines in no family and the broadband level go to the passage heard last: they cannot be told apart."""
-        for passage in self._passages:
-            if any(line.moved and line.fundamental_hz for line in set(lines).intersection(passage.lines)):
-                passage.hear(time_s, 0.0)  # what is left of its family
-        owned = {line for passage in self._passages for line in passage.harmonics}
+        owned: set[Line] = set()
+        for owner in self._passages:
+            remnant = set(lines).intersection(owner.harmonics)  # of a family too faint to be seen as one
+            if any(line.moving for line in remnant):
+                owner.hear(time_s, 0.0)
+            owned |= remnant
         lines = [line for line in lines if line not in owned]
-        telling = len(lines) >= _CROWD or any(line.moved for line in lines)
+        telling = len(lines) >= _CROWD or any(line.moving for line in lines)
         excess_db = self._broadband.excess_db
-        passage = min(reversed(self._passages), key=_engine_silent_s, default=None)  # type: ignore[assignment]
+        passage = min(reversed(self._passages), key=_engine_silent_s, default=None)
         if telling or excess_db >= _RAISED_DB:
             passage = passage or self._open(lines if telling else [])
             passage.hear(time_s, step_s / _UNRELATED_S if telling or excess_db >= _LOUD_DB else 0.0)
         if passage and not passage.silent_s:
-            self._claim(passage, lines)
+            self._claim(passage, lines, harmonic=False)
             if self._broadband.level_db > passage.broadband_peak.level_db:
                 passage.broadband_peak = Reading(self._broadband.time_s, self._broadband.level_db)
 
@@ -137,7 +141,8 @@ class Vessels:
             for line in lines:
                 line.background = line.initial = False
             passage = self._passage_for(lines)
-            self._claim(passage, lines)
+            self._claim(passage, [line for line in lines if line.fundamental_hz])
+            self._claim(passage, lines, harmonic=False)
             passage.evidence += 1
 
     def _open(self, lines: list[Line]) -> Passage:
@@ -146,11 +151,11 @@ class Vessels:
         self._passages.append(Passage(start_s, max((line.last_s for line in lines), default=now_s)))
         return self._passages[-1]
 
-    def _claim(self, passage: Passage, lines: list[Line]) -> None:
-        if new := set(lines).difference(passage.lines):
+    def _claim(self, passage: Passage, lines: list[Line], harmonic: bool = True) -> None:
+        if new := set(lines).difference(passage.harmonics, () if harmonic else passage.unrelated):
             for other in self._passages:
-                other.lines = [line for line in other.lines if line not in new]
-            passage.lines += [line for line in lines if line in new]
+                other.release(new)
+            (passage.harmonics if harmonic else passage.unrelated).extend(line for line in lines if line in new)
 
     def _announce(self) -> list[VesselEvent]:
         ready = [passage for passage in self._passages if passage.number is None and passage.evidence >= 1]
@@ -164,23 +169,33 @@ class Vessels:
         return [passage.tell("vessel_end") for passage in ended if passage.number is not None]
 
 
-def _foreground(time_s: float, heard: list[Line]) -> dict[int | None, list[Line]]:
-    """The lines that are not background, by family. Background lines that change together are so no longer."""
+def _foreground(time_s: float, heard: list[Line]) -> tuple[dict[int, list[Line]], list[Line]]:
+    """The lines that are not background: by family, and the rest. Background lines that change together wake."""
     groups: dict[int | None, list[Line]] = defaultdict(list)
     for line in heard:
         groups[line.family].append(line)
-    foreground: dict[int | None, list[Line]] = defaultdict(list)
+    families, unrelated = {}, []
     for number, lines in groups.items():
-        changing = [line for line in lines if line.away or not line.background]
-        is_vessel = number is not None and len(changing) >= max(2, len(lines) / 2)
+        enough = 2 if number is None else max(2, len(lines) / 2)
+        changing = [line for line in lines if line.stirred or not line.background]
         stirred = [line for line in changing if line.background]
-        if is_vessel or (number is None and len(stirred) >= 2):
-            for line in stirred:
-                line.wake(time_s)
-        foreground[number if is_vessel else None] += [line for line in lines if not line.background]
-    return foreground
+        if number is not None and len(changing) >= enough and len(stirred) < enough:
+            # A line much older than its family is hum that a harmonic is crossing.
+            oldest_s = max(line.heard_s for line in changing if not line.background)
+            stirred = [line for line in stirred if line.heard_s < oldest_s + _FAINT_STARTING_S]
+        elif len(stirred) < enough:
+            stirred = []
+        for line in stirred:
+            line.wake(time_s)
+        awake = [line for line in lines if not line.background]
+        if number is not None and len(awake) >= enough:
+            families[number] = awake
+        else:
+            unrelated += awake
+    return families, unrelated
 
 
 def _engine_silent_s(passage: Passage) -> float:
     """Seconds since a harmonic of it was heard or, if it never had one, since anything was."""
-    return min((line.silent_s for line in passage.harmonics if not line.background), default=passage.silent_s)
+    silences_s = (math.inf if line.background else line.silent_s for line in passage.harmonics)
+    return min(silences_s, default=passage.silent_s)

@@ -1,7 +1,6 @@
-"""The demo's source: endless simulated traffic past a ring of hydrophones."""
+"""Simulated seas as sources, and the demo's: endless traffic past a ring of hydrophones."""
 
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -16,29 +15,34 @@ DEMO_CHANNELS = 8
 _BLOCK_S = 0.05
 
 
-class SimulatedSource:
-    """It makes audio as fast as it is read, so it is paced like a replay."""
+class SeaSource:
+    """`seconds` of a sea, or no end of it. It makes audio as fast as it is read, so it is paced like a replay."""
 
-    rate = float(DEMO_RATE)
-    channels = DEMO_CHANNELS
-    seconds = None
     live = False
 
-    def __init__(self, settings: Settings) -> None:
-        if settings.rate not in (None, self.rate) or settings.input_channels not in (None, self.channels):
-            raise UserError(
-                f"the demo has {self.channels} channels at {self.rate:g} Hz: leave out --rate and --input-channels,"
-                " or make another scene with `hydrotone simulate`"
-            )
+    def __init__(self, sea: Sea, seconds: float | None = None) -> None:
+        self._sea, self.seconds = sea, seconds
+        self.rate, self.channels = float(sea.rate), len(sea.positions)
 
     def describe(self) -> list[str]:
-        return [f"Simulated ships passing a ring of {self.channels} hydrophones, at {self.rate:g} Hz"]
+        return [f"Simulated ships passing {self.channels} hydrophones, at {self.rate:g} Hz"]
 
     def blocks(self) -> Iterator[Block]:
-        sea = Sea(self.rate, ring_array(self.channels), demo_ships())
-        size = round(_BLOCK_S * self.rate)
-        for index in count(0, size):
-            yield Block(sea.read(size), index)
+        index, end = 0, np.inf if self.seconds is None else round(self.seconds * self.rate)
+        while index < end:
+            size = int(min(_BLOCK_S * self.rate, end - index))
+            yield Block(self._sea.read(size), index)
+            index += size
+
+
+class SimulatedSource(SeaSource):
+    def __init__(self, settings: Settings) -> None:
+        if settings.rate not in (None, DEMO_RATE) or settings.input_channels not in (None, DEMO_CHANNELS):
+            raise UserError(
+                f"the demo has {DEMO_CHANNELS} channels at {DEMO_RATE} Hz: leave out --rate and --input-channels,"
+                " or make another scene with `hydrotone simulate`"
+            )
+        super().__init__(Sea(DEMO_RATE, ring_array(DEMO_CHANNELS), demo_ships()))
 
 
 def write_demo_array(path: Path, channels: int = DEMO_CHANNELS) -> None:

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+
+from hydrotone.algorithms.harmonics import Families
+from hydrotone.algorithms.ignore import Ignored
+from hydrotone.algorithms.simulate import random_ship
+
+
+def update(families, time_s, frequency_hz, first_track=0):
+    count = len(frequency_hz)
+    return families.update(time_s, first_track + np.arange(count), np.array(frequency_hz), np.full(count, 15.0))
+
+
+def fundamentals(frequency_hz):
+    return sorted(family.fundamental_hz for family in set(update(Families(), 0, frequency_hz).values()))
+
+
+@pytest.mark.parametrize(
+    ("frequency_hz", "expected_hz"),
+    [
+        ([], []),
+        ([100.0], []),
+        ([50.0, 100.02], [50]),
+        ([120.0, 180.0, 300.0], [60]),
+        ([50.0, 150.0, 250.0, 350.0], [50]),
+        (25.0 * np.arange(41, 48), [25]),
+        ([*20.0 * np.arange(1, 9), *30.25 * np.arange(1, 9)], [20, 30.25]),
+        ([*6.3 * np.arange(1, 150), *9.71 * np.arange(1, 100)], [6.3, 9.71]),
+    ],
+    ids=["none", "one", "pair", "missing", "odd", "zoom", "near 2:3", "dense"],
+)
+def test_fundamentals(frequency_hz, expected_hz):
+    assert fundamentals(frequency_hz) == pytest.approx(expected_hz, rel=0.002)
+
+
+def test_an_unrelated_line_stays_out():
+    assert set(update(Families(), 0, [31.0, 62.0, 77.7, 93.0, 155.0])) == {0, 1, 3, 4}
+
+
+@pytest.mark.parametrize(("error_hz", "share"), [(0.03, 0.95), (0.3, 0.6)])
+def test_two_ships_among_unrelated_lines(error_hz, share):
+    random, right = np.random.default_rng(0), []
+    for _ in range(100):
+        ships = [random_ship(random, 0) for _ in range(2)]
+        sent_hz = [line.frequency_hz for ship in ships for line in ship.lines] + list(random.uniform(10, 1000, 4))
+        expected_hz = sorted(ship.fundamental_hz for ship in ships)
+        right.append(fundamentals(random.normal(sent_hz, error_hz)) == pytest.approx(expected_hz, rel=0.01))
+    assert np.mean(right) >= share
+
+
+@pytest.mark.parametrize("count", [3, 10, 60])
+def test_unrelated_lines_rarely_form_a_family(count):
+    random = np.random.default_rng(count)
+    assert sum(bool(fundamentals(np.exp(random.uniform(2, 7, count)))) for _ in range(200)) <= 4
+
+
+def test_numbers_last_through_doppler_and_a_fade_and_are_not_used_again():
+    families, orders = Families(first_number=500), np.arange(2, 8)
+    seen = set()
+    for time_s in range(60):
+        found = update(families, time_s, [*(30 - 0.005 * time_s) * orders, *(44.7 + 0.007 * time_s) * orders])
+        seen |= {(round(family.fundamental_hz / 15), family.number) for family in found.values()}
+    numbers = dict(seen)
+    assert len(seen) == 2
+    assert sorted(numbers.values()) == [500, 501]
+    assert update(families, 100, 29.7 * orders, first_track=50)[50].number == numbers[2]
+    assert update(families, 200, 29.7 * orders, first_track=70)[70].number == 502
+
+
+def test_a_family_keeps_its_number_when_odd_harmonics_lower_its_fundamental():
+    families, even_hz = Families(), [40.0, 80.0, 120.0, 160.0]
+    before, after = update(families, 0, even_hz)[0], update(families, 1, [*even_hz, 60.0, 100.0, 140.0])[0]
+    assert (before.fundamental_hz, after.fundamental_hz) == pytest.approx((40, 20))
+    assert before.number == after.number
+
+
+@pytest.mark.parametrize(
+    ("rules", "covered_hz", "kept_hz"),
+    [
+        ((), [], [50]),
+        (("120",), [119.6, 120.5], [118.5, 240]),
+        (("49-51", "312.5"), [49, 51, 312.4], [48.9, 51.1]),
+        (("50x",), [49.95, 100.1, 950 * 1.001, 950 * 0.999], [0.1, 25, 51, 953]),
+        (("2x",), [1000.1], [1000.5, 1001]),
+    ],
+)
+def test_ignore(rules, covered_hz, kept_hz):
+    assert Ignored(rules).covers(np.array(covered_hz)).all()
+    assert not Ignored(rules).covers(np.array(kept_hz)).any()

@@ -1,0 +1,177 @@
+"""Passages from lines that are worked out from the ships' truth, so that hours take no time."""
+
+import math
+import pickle
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+import pytest
+
+from hydrotone.algorithms.harmonics import Families
+from hydrotone.algorithms.simulate import Line, Ship, random_ship
+from hydrotone.algorithms.vessels import Vessels
+
+MAINS = Ship(tuple(Line(50.0 * order, 15.0) for order in (1, 2, 3, 5, 7)))
+PUMP = Ship(tuple(Line(73.3 * order, 12.0) for order in (1, 2, 3)))
+
+
+def ship(seed, closest_s, audible_s=150.0, **changes):
+    return replace(random_ship(np.random.default_rng(seed), closest_s, audible_s), **changes)
+
+
+def hear(ships, times, noise_db=lambda time_s: 0.0, bearings=False, fading_db=0.0, seed=0):
+    """What a detector would report: lines over 3 dB SNR, each on a new track after a loss."""
+    random, numbers, families = np.random.default_rng(seed), count(1), Families()
+    times = np.asarray(times, float)
+    truth = [(s, 20 * np.log10(s.gain(times) + 1e-9), s.doppler(times), s.bearing_deg(times)) for s in ships]
+    fades = {line: random.uniform([0, 40], [7, 150]) for s in ships for line in s.lines}
+    tracks = {}
+    for n, time_s in enumerate(times.tolist()):
+        heard = {}
+        for source, gain_db, doppler, bearing_deg in truth:
+            for line in source.lines if gain_db[n] > -60 else ():
+                phase, period_s = fades[line]
+                change_db = gain_db[n] + random.normal(0, 0.5)
+                change_db += fading_db * math.sin(phase + math.tau * time_s / period_s) * bool(source.speed_m_s)
+                if (snr_db := line.snr_db + change_db - noise_db(time_s)) > 3:
+                    heard[line] = {
+                        "track": tracks.get(line) or next(numbers),
+                        "frequency_hz": line.frequency_hz * doppler[n] + random.normal(0, 0.03),
+                        "level_db": line.snr_db - 70 + change_db,
+                        "snr_db": snr_db,
+                        "bearing_deg": bearing_deg[n] + random.normal(0, 3) if bearings else None,
+                    }
+        tracks = {line: report["track"] for line, report in heard.items()}
+        lines = list(heard.values())
+        found = families.update(time_s, *([line[key] for line in lines] for key in ("track", "frequency_hz", "snr_db")))
+        for line in lines:
+            family = found.get(line["track"])
+            line |= {"family": family and family.number, "fundamental_hz": family and family.fundamental_hz}
+        yield time_s, lines, -45 + noise_db(time_s) + random.normal(0, 0.2)
+
+
+def passages(seconds, first_number=1):
+    """The ends, after checking that each start has one."""
+    vessels, events = Vessels(first_number), []
+    for second in seconds:
+        events += vessels.update(*second)
+    events += vessels.finish(second[0])
+    starts, ends = ([e for e in events if e.event == name] for name in ("vessel_start", "vessel_end"))
+    assert [e.vessel for e in starts] == sorted(e.vessel for e in ends) == [first_number + n for n in range(len(ends))]
+    assert all(e.start_s <= e.peak_s <= e.end_s for e in events)
+    return sorted(ends, key=lambda event: event.peak_s)
+
+
+def assert_tell_of(events, ships, within_s=15):
+    assert [e.fundamental_hz for e in events] == pytest.approx([s.fundamental_hz for s in ships], rel=0.01)
+    assert [e.peak_s for e in events] == pytest.approx([s.closest_s for s in ships], abs=within_s)
+
+
+def test_a_night_of_hum_wind_and_fading_ships_is_three_passages():
+    ships = [ship(1, 400), ship(2, 1100), ship(3, 2100)]
+    wind = lambda time_s: time_s / 240  # noqa: E731
+    events = passages(hear([MAINS, PUMP, *ships], range(1, 2600), wind, fading_db=5), first_number=700)
+    assert_tell_of(events, ships, within_s=50)
+    for event, truth in zip(events, ships, strict=True):
+        assert truth.start_s <= event.start_s < truth.closest_s - 60
+        assert truth.closest_s + 60 < event.end_s <= truth.end_s
+
+
+@pytest.mark.parametrize(("hum", "seconds"), [(MAINS, 60), (PUMP, 700)])
+def test_hum_is_no_vessel(hum, seconds):
+    assert passages(hear([hum], range(1, seconds))) == []
+
+
+def test_hum_that_a_ship_has_hidden_is_still_hum():
+    passing = ship(4, 400, lines=tuple(replace(line, snr_db=45) for line in ship(4, 400).lines))
+    cavitation = lambda time_s: 20 * float(passing.gain(time_s))  # noqa: E731
+    (event,) = passages(hear([PUMP, passing], range(1, 900), cavitation))
+    assert event.end_s < passing.end_s + 10
+
+
+def test_a_machine_that_starts_and_stays_becomes_background():
+    later = ship(5, 2300)
+    seconds = [*hear([], range(1, 100)), *hear([PUMP, later], range(100, 2600, 2))]
+    machine, passage = passages(seconds)
+    assert machine.end_s < 2000
+    assert_tell_of([passage], [later])
+
+
+@pytest.mark.parametrize(("bearings", "second_s"), [(False, 340), (True, 210)])
+def test_two_ships_that_overlap_are_two_vessels(bearings, second_s):
+    ships = [ship(6, 180, closest_bearing_deg=40, speed_m_s=6), ship(7, second_s, closest_bearing_deg=200, speed_m_s=6)]
+    events = passages(hear(ships, range(1, 600), bearings=bearings))
+    assert_tell_of(events, ships)
+    for event, truth in zip(events, ships, strict=True):
+        assert event.bearing_deg == (pytest.approx(truth.bearing_deg(event.peak_s), abs=3) if bearings else None)
+
+
+@pytest.mark.parametrize("bearings", [False, True])
+def test_one_ship_with_two_engines_is_one_vessel(bearings):
+    passing = ship(8, 200)
+    passing = replace(passing, lines=passing.lines + tuple(Line(67.7 * order, 14) for order in range(1, 6)))
+    assert_tell_of(passages(hear([passing], range(1, 450), bearings=bearings)), [passing])
+
+
+@pytest.mark.parametrize("closest_s", [-30, 60])
+def test_a_ship_that_is_there_at_the_start_is_announced_while_it_passes(closest_s):
+    seconds = list(hear([MAINS, ship(9, closest_s)], range(1, 300)))
+    vessels = Vessels()
+    assert [event.event for second in seconds[:90] for event in vessels.update(*second)] == ["vessel_start"]
+    assert [event.start_s for event in passages(seconds)] == [1]
+
+
+def test_steady_lines_are_a_vessel_if_they_stop_or_the_stream_is_short():
+    (short,) = passages(hear([PUMP], range(1, 10)))
+    (stopped,) = passages([*hear([PUMP], range(1, 200)), *hear([], range(200, 700))])
+    assert (short.start_s, short.end_s, short.lines) == (1, 9, 3)
+    assert (stopped.start_s, stopped.end_s, stopped.lines) == (1, 199, 3)
+
+
+def test_a_fade_or_a_short_gap_does_not_split_a_passage():
+    passing = ship(10, 500, 450, closest_m=900)
+    faded = lambda time_s: 40.0 * (480 < time_s < 520)  # noqa: E731
+    seconds = [(time_s, lines, -45.0) for time_s, lines, _ in hear([passing], range(1, 1100), faded)]
+    assert len(passages(seconds)) == 1
+    assert len(passages(hear([passing], [time_s for time_s in range(1, 1100) if time_s % 300 < 60]))) == 1
+
+
+def test_a_long_gap_ends_a_passage_where_the_audio_stopped():
+    (event,) = passages(hear([ship(11, 200)], [*range(1, 200), *range(5000, 5100)]))
+    assert event.end_s == 199
+
+
+def test_broadband_noise_alone_is_a_vessel():
+    passing = Ship(closest_s=400, closest_m=400, speed_m_s=7)
+    noise = lambda time_s: 10 * math.log10(1 + 15 * float(passing.gain(time_s)) ** 2)  # noqa: E731
+    (event,) = passages(hear([], range(1, 900), noise))
+    assert (event.lines, event.fundamental_hz) == (0, None)
+    assert event.peak_s == pytest.approx(400, abs=15)
+    assert event.peak_db == pytest.approx(-33, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    "level_db",
+    [
+        lambda time_s: -45 + time_s / 150,
+        lambda time_s: -45 + 20 * (time_s % 30 < 4),
+        lambda time_s: -300 if 100 < time_s < 700 else -45,
+    ],
+    ids=["wind", "calls", "silence"],
+)
+def test_other_broadband_changes_are_no_vessel(level_db):
+    assert passages((time_s, [], level_db(time_s)) for time_s in range(1, 3600)) == []
+
+
+def test_memory_stays_bounded_under_endless_new_lines():
+    random, vessels, sizes = np.random.default_rng(0), Vessels(), []
+    for time_s in range(0, 3000, 5):
+        lines = [
+            {"track": time_s + n, "frequency_hz": random.uniform(10, 1e5), "level_db": -50.0, "snr_db": 20.0}
+            for n in range(5)
+        ]
+        vessels.update(time_s, lines, -45.0)
+        if time_s % 150 == 0:
+            sizes.append(len(pickle.dumps([vessels._passages, vessels._memory])))
+    assert max(sizes[10:]) < 1.5 * max(sizes[:10])
