@@ -18,6 +18,6 @@ class StorageSettings(Group):
         None,
         ge=0,
         le=3600,
-        description="Seconds averaged into a stored waterfall row; 0 keeps every row. By default 0.25 to 5, by length",
+        description="Seconds averaged into a stored waterfall row; 0 keeps every row. By default 0.25 to 10 by length",
     )
     record_audio: bool = Field(False, description="Also record the band's audio, in the folder audio of --out")

@@ -86,7 +86,7 @@ class Event(NamedTuple):
 
 
 class Episode(NamedTuple):
-    """One line of the log of a watch: a `vessel`'s passage, a `gap`, or a time left `unstored` by a full disk."""
+    """One line of the log of a watch: a `vessel`'s passage, a `gap`, or a time that was analysed but is `unstored`."""
 
     event: str
     start_s: float

@@ -28,7 +28,7 @@ _NEPERS_PER_DB = math.log(10) / 10
 
 def default_step_s(kind: str, seconds: float) -> float:
     """Seconds a row for this much audio. Each step divides the next, and the times at which they change."""
-    step_s = 0.25 if seconds < 300 else 1.0 if seconds < 3600 else 5.0
+    step_s = 0.25 if seconds < 300 else 1.0 if seconds < 3600 else 5.0 if seconds < 21_600 else 10.0
     return 4 * step_s if kind == "lofar" else step_s  # its rows are far wider, and already long averages
 
 

@@ -15,7 +15,7 @@ from hydrotone.stream.sources.base import Source
 from hydrotone.stream.sources.files import FileSource
 from hydrotone.stream.store import folder, schema
 from hydrotone.stream.store.digest import Batch
-from hydrotone.stream.store.rows import Recording, Track, join_tracks, utc_at
+from hydrotone.stream.store.rows import Event, Recording, Track, join_tracks, utc_at
 
 _SECRETS = {"token"}
 _MOST_LOG_BYTES = 4_000_000
@@ -34,7 +34,7 @@ class Writer:
         self._recordings = list(_recordings(source)) if isinstance(source, FileSource) else []
         self._stream, self._settings = settings.name, _json(settings.model_dump(exclude=_SECRETS))
         self._database: sqlite3.Connection | None = None
-        self._day = ""
+        self._run = self._day = ""
         self._noted = 0  # how many of the recordings are stored
 
     def write(self, batch: Batch) -> None:
@@ -44,14 +44,15 @@ class Writer:
         while noted < len(self._recordings) and self._recordings[noted].start_s <= batch.end_s:
             noted += 1
         with database:
+            events = batch.events if batch.run == self._run else [*_unstored(database, batch), *batch.events]
             run_id = self._extend_run(database, batch)
             _put(database, "recordings", run_id, self._recordings[max(self._noted - 1, 0) : noted])
             _put(database, "detections", run_id, batch.detections)
             tracks = join_tracks(map(Track.of, batch.detections))
             _put(database, "tracks", run_id, [_continued(database, run_id, track) for track in tracks])
-            _put(database, "events", run_id, [(*event[:-1], _json(event.details)) for event in batch.events])
+            _put(database, "events", run_id, [(*event[:-1], _json(event.details)) for event in events])
             _put(database, "waterfalls", run_id, [(*row[:5], _json(row.details), *row[6:]) for row in batch.waterfalls])
-        self._noted = noted
+        self._run, self._noted = batch.run, noted
 
     def close(self) -> None:
         database, self._database, self.path = self._database, None, None
@@ -104,6 +105,13 @@ def _recordings(source: FileSource) -> Iterator[Recording]:
         path = os.fsencode(piece.path).decode(errors="replace")
         yield Recording(path, *(count / source.rate for count in samples))
         before += piece.samples
+
+
+def _unstored(database: sqlite3.Connection, batch: Batch) -> list[Event]:
+    """What a recorder that was restarted within a run has missed."""
+    stored = database.execute("SELECT end_s FROM runs WHERE run = ? AND end_s < ?", (batch.run, batch.start_s))
+    utc = utc_at(batch.start_s, batch.end_s, batch.utc)
+    return [Event("unstored", end_s, batch.start_s, utc, {}) for (end_s,) in stored]
 
 
 def _is_current(path: Path) -> bool:

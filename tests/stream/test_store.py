@@ -95,6 +95,7 @@ def test_restarts_append_and_the_token_is_not_stored(tmp_path):
     store = Store(tmp_path)
     assert [(run.run, run.end_s, run.settings["window"]) for run in store.runs()] == [("a", 2, 1), ("b", 8, 1)]
     assert ends_s(store, "b") == [0.5, 1, 2, 3, 6.5, 7, 8]
+    assert [episode[:3] for episode in store.episodes("b")] == [("unstored", 3, 6)]
     assert not any(b"sesame" in path.read_bytes() for path in tmp_path.iterdir())
 
 

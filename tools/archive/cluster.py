@@ -25,7 +25,7 @@ def connect(cluster: int | str) -> Iterator[Client]:
     with ExitStack() as stack:
         if isinstance(cluster, str):
             try:
-                client = Client(cluster, timeout=_CONNECT_S, set_as_default=False)
+                client = Client(cluster, timeout=_CONNECT_S)
             except (OSError, ValueError) as error:
                 raise UserError(
                     f"no Dask scheduler answers at {cluster} ({error}): start one, or correct the address"
@@ -41,5 +41,5 @@ def connect(cluster: int | str) -> Iterator[Client]:
                 scheduler_kwargs={"dashboard": False},
                 silence_logs=logging.CRITICAL,
             )
-            client = Client(stack.enter_context(local), set_as_default=False)
+            client = Client(stack.enter_context(local))
         yield stack.enter_context(client)
