@@ -22,11 +22,11 @@ from hydrotone.algorithms.rtfm.whitening import Whitener
 Variant = Literal["guided", "paper", "tfm"]
 
 DEFAULT_Q = 8.0
-DIMENSION = 9  # of the delay embedding
+_DIMENSION = 9  # of the delay embedding
 _GUIDED_ITERATIONS = 6
 _MEMORY = 5  # frame lengths over which a stream's frames are averaged
-_MOST_TAKEN = 0.25  # from a guided pixel by the manifold, in units of the noise's RMS
-_FAINTEST = 0.03  # the same units; fainter pixels are zero
+_MOST_TAKEN = 0.03  # from a guided pixel's power by the manifold, over the noise power
+_FAINTEST = 0.03  # magnitude over the noise's RMS; fainter pixels are zero
 _CURVE_LEVELS = np.geomspace(_FAINTEST, 1e5, 160)
 
 
@@ -131,15 +131,15 @@ class Chain:
         return Frame(image, self._time_s, self._frequency_hz, noise_rms, self._variant, empty=False)
 
     def _image(self, signal: Array, weight: float) -> Array:
-        centred = np.zeros(len(signal) + DIMENSION - 1, np.float32)  # so that the middle delay is none
-        centred[DIMENSION // 2 : -(DIMENSION // 2)] = signal
-        delayed = magnitudes(embed(centred, DIMENSION), self._window, self._window // 8)[..., self._rows]
-        pixels = delayed.reshape(DIMENSION, -1)
+        centred = np.zeros(len(signal) + _DIMENSION - 1, np.float32)  # so that the middle delay is none
+        centred[_DIMENSION // 2 : -(_DIMENSION // 2)] = signal
+        delayed = magnitudes(embed(centred, _DIMENSION), self._window, self._window // 8)[..., self._rows]
+        pixels = delayed.reshape(_DIMENSION, -1)
         level = pixels.mean(axis=0)
         shown = synthetic_signature(self._ltsa(pixels.T), level) if level.max() > _FAINTEST else level
         if self._variant == "guided":
             # The knee follows the brightest pixel, so left alone it would erase faint lines beside a loud one.
-            shown = np.clip(shown, level - _MOST_TAKEN, level)
+            shown = np.clip(shown, np.sqrt(np.maximum(level**2 - _MOST_TAKEN, 0)), level)
         if self._fresh:
             shown = self._steadied(level, shown, weight)
         return np.where(shown > _FAINTEST, shown**2, 0).astype(np.float32).reshape(delayed.shape[1:])

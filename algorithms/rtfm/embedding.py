@@ -23,7 +23,7 @@ def magnitudes(signals: Array, window: int, hop: int) -> Array:
 
 
 def cao_ratios(signal: Array, most: int = 15, delay: int = 1) -> Array:
-    """Cao's E1(m) for m = 1 to `most`: how much faster neighbours part on going to m + 2 dimensions than to m + 1."""
+    """Cao's E1(m) for m = 1 to `most`. It levels off once m dimensions leave no false neighbours (Eq. 16-17)."""
     from scipy.spatial import KDTree  # live frames never come here, so they need not wait for the import
 
     growths = []

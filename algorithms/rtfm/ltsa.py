@@ -39,8 +39,8 @@ def exact_ltsa(points: Array, neighbours: int = 20, dimensions: int = 2) -> Arra
     factors = splu(alignment.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
 
     def inverse_without_constant(vector: Array) -> Array:
-        solved: Array = factors.solve(vector - vector.mean())
-        return solved - solved.mean()
+        solved = factors.solve(vector - vector.mean())
+        return np.asarray(solved - solved.mean())
 
     inverse = LinearOperator((count, count), inverse_without_constant, dtype=float)
     start = np.random.default_rng(0).standard_normal(count)

@@ -11,6 +11,7 @@ from hydrotone.algorithms.jit import kernel
 
 _SPANS = 12
 _ANCHORS_PER_E_FOLD = 48  # of rank, counted from the brightest point
+_STRAYS = 200  # further anchors, shared out by distance from the curve
 
 
 def fast_ltsa(points: Array, neighbours: int = 20) -> Array:
@@ -29,10 +30,9 @@ def fast_ltsa(points: Array, neighbours: int = 20) -> Array:
     knots = np.unique(rotated[0, np.r_[0, np.geomspace(neighbours / 2, count - 1, _SPANS).astype(int)]])
     if len(knots) < 2:
         return np.zeros((count, 2))
-    ranks = np.unique(np.geomspace(1, count + 1, round(_ANCHORS_PER_E_FOLD * np.log(count))).round().astype(int)) - 1
-    members = _nearest(rotated, (ranks[:-1] + ranks[1:]) // 2, neighbours)
+    anchors, weights = _anchors(rotated)
     basis = _splines(rotated[0], np.pad(knots.astype(float), 3, mode="edge"))
-    misfits = _misfits(rotated, basis, members, np.sqrt(np.diff(ranks)))
+    misfits = _misfits(rotated, basis, _nearest(rotated, anchors, neighbours), np.sqrt(weights))
 
     # The splines sum to 1, so removing their means takes away the constant solution and leaves one with no variance.
     means = basis.T @ np.full(count, 1 / count)
@@ -45,6 +45,18 @@ def fast_ltsa(points: Array, neighbours: int = 20) -> Array:
     coordinates = np.empty((count, 2))
     coordinates[order] = basis @ best - means @ best
     return coordinates
+
+
+def _anchors(points: Array) -> tuple[Array, Array]:
+    """Which of the sorted points get a patch, and how many each stands for.
+
+    A point far off the curve has a wide patch, and a few such patches can hold most of the cost. An even sample misses
+    them and finds the wrong horseshoe, so a point's chance grows with its distance.
+    """
+    strays = np.square(points[2:]).sum(axis=0) + 1e-30
+    chances = np.minimum(_ANCHORS_PER_E_FOLD / np.arange(1, len(strays) + 1) + _STRAYS / strays.sum() * strays, 1)
+    anchors = np.flatnonzero(np.diff(np.cumsum(chances).astype(int), prepend=0))
+    return anchors, 1 / chances[anchors]
 
 
 @kernel

@@ -10,7 +10,6 @@ from hydrotone.algorithms.arrays import Array
 from hydrotone.algorithms.jit import kernel
 from hydrotone.algorithms.rtfm.tqwt import Tqwt
 
-_RELAXATION = 1.8
 _GUIDED_PENALTY = 0.7  # on high-Q wavelets, whose noise the guide has mostly taken already
 
 
@@ -58,15 +57,19 @@ class Rssd:
         spectrum = fftpack.rfft((signal / unit).astype(np.float32))
         if snr is None:
             # An iteration moves a coefficient by about one threshold, so a strong signal needs a small mu.
-            mu = 0.5 / max(1.0, float(signal.std()) / noise)
+            # Over-relaxation would then make it ring.
+            strength = max(1.0, float(signal.std()) / (2 * noise))
+            mu, relaxation = 0.5 / strength, 1 + 0.8 / strength
             guide, ridge, high_penalty = np.ones_like(spectrum), 0.0, self._penalty
         elif snr.shape == (self._length // 2 + 1,):
-            mu, guide, ridge, high_penalty = 2.0, _packed(np.sqrt(2 * snr)), 1.0, _GUIDED_PENALTY
+            mu, relaxation = 2.0, 1.8
+            guide, ridge, high_penalty = _packed(np.sqrt(2 * snr)), 1.0, _GUIDED_PENALTY
         else:
             raise ValueError(f"snr needs {self._length // 2 + 1} values; got shape {snr.shape}")
         thresholds = (np.where(self._part, self._penalty, high_penalty) * self._norms / (2 * mu)).astype(np.float32)
         slopes = np.array([mu / (mu + ridge), 1], np.float32)
-        spectra = _salsa(spectrum, guide, *self._layout, self._part, thresholds, slopes, mu, iterations)
+        steps = np.float32(mu), np.float32(relaxation), iterations
+        spectra = _salsa(spectrum, guide, *self._layout, self._part, thresholds, slopes, *steps)
         high, low = fftpack.irfft(spectra).astype(float) * unit
         return Parts(high, low, signal - high - low)
 
@@ -85,7 +88,8 @@ def _salsa(
     part: Array,
     thresholds: Array,
     slopes: Array,
-    mu: float,
+    mu: np.float32,
+    relaxation: np.float32,
     iterations: int,
 ) -> Array:
     """Return the spectra of the two parts, by over-relaxed SALSA with one state: coefficients plus multiplier.
@@ -94,7 +98,6 @@ def _salsa(
     there too, which leaves only the shrunk coefficients to transform, and many sub-bands have none.
     """
     length = len(spectrum)
-    relaxation = np.float32(_RELAXATION)
     states = np.zeros(len(responses), np.float32)
     state_spectra = np.zeros((2, length), np.float32)
     shrunk_spectra = np.zeros((2, length), np.float32)

@@ -8,18 +8,20 @@ from hydrotone.algorithms.arrays import Array
 def synthetic_signature(coordinates: Array, level: Array) -> Array:
     """RTFM1 + eta RTFM2 for pixels of magnitude `level`, scaled to run from 0 (the darkest) to the highest level.
 
-    `coordinates` has LTSA's two columns. The second is a horseshoe over the first, and eta makes its falling arm, the
-    noise, cancel the first's rise. Where there is no such shape, the levels come back unchanged.
+    `coordinates` has LTSA's two orthonormal columns. The second is a horseshoe over the first, and eta makes its
+    falling arm, the noise, cancel the first's rise. Without such a shape, the levels come back unchanged.
     """
-    first, second = coordinates.T
-    first = first * np.sign(first @ level)
+    first, second = np.ascontiguousarray(coordinates.T)
+    spread = level - level.mean()
     dark = level <= np.partition(level, len(level) // 10)[len(level) // 10]
-    second = second * np.sign(second @ dark)
-    darkest, brightest, knee = level.argmin(), level.argmax(), second.argmin()
-    fall = second[darkest] - second[knee]
-    if fall <= 0:
+    rise, dark_height = first @ spread, second @ dark / np.count_nonzero(dark)
+    # An island in the neighbour graph, or a mode of slope in time, can take the place of either coordinate.
+    if abs(rise) <= 0.5 * np.linalg.norm(spread) or abs(dark_height) <= 0.1 / len(level) ** 0.5:
         return level
-    joined = first + abs(first[knee] - first[darkest]) / fall * second
+    first, second = first * np.sign(rise), second * np.sign(dark_height)
+    darkest, brightest, knee = level.argmin(), level.argmax(), second.argmin()
+    # Both sides of Eq. 24 are multiplied by eta's denominator, which may be zero.
+    joined = (second[darkest] - second[knee]) * first + abs(first[knee] - first[darkest]) * second
     joined -= joined[darkest]
     if joined[brightest] <= 0:
         return level

@@ -39,8 +39,8 @@ class Tqwt:
     def __init__(
         self, length: int, q: float, redundancy: float = 3.0, levels: int | None = None, *, padded: bool = False
     ) -> None:
-        if not (1 <= q < math.inf and 1 < redundancy < math.inf):
-            raise ValueError(f"q must be at least 1 and redundancy over 1; got {q} and {redundancy}")
+        if not (1 <= q < math.inf and 1 < redundancy <= 100):
+            raise ValueError(f"q must be at least 1 and redundancy over 1, up to 100; got {q} and {redundancy}")
         beta = 2 / (q + 1)
         alpha = 1 - beta / redundancy
         if length % 2 or beta * alpha * length < 8:

@@ -4,8 +4,9 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from hydrotone.algorithms.arrays import Array
+from hydrotone.algorithms.arrays import as_channels
 from hydrotone.algorithms.rtfm.chain import DEFAULT_Q, Chain, Frame, Variant
 
 _FRAME_S = 0.9
@@ -36,9 +37,12 @@ class Waterfall:
         self._waiting = np.zeros(0)
         self._start = 0
 
-    def push(self, samples: Array) -> list[Frame]:
-        """The frames that these samples complete. Frame i is made from `length` samples, from i * `advance` on."""
-        self._waiting = np.concatenate([self._waiting, samples])
+    def push(self, audio: ArrayLike) -> list[Frame]:
+        """The frames that this audio completes. Frame i is made from `length` samples, from i * `advance` on."""
+        samples = as_channels(audio)
+        if samples.shape[1] != 1 or np.iscomplexobj(samples):
+            raise ValueError(f"a waterfall takes one real channel; got {samples.dtype} of shape {samples.shape}")
+        self._waiting = np.concatenate([self._waiting, samples[:, 0]])
         frames = []
         while len(self._waiting) >= self.length:
             whole = self._chain.frame(self._waiting[: self.length])

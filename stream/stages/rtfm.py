@@ -25,7 +25,7 @@ class RtfmStage:
             self._waterfall = Waterfall(rate, (low_hz - offset_hz, high_hz - offset_hz), self._variant)
             self._origin_s, self._frames = message.start_s, 0
         self._end_s = message.end_s
-        for frame in self._waterfall.push(body["samples"][:, 0]):
+        for frame in self._waterfall.push(body["samples"]):
             start_s = self._origin_s + self._frames * self._waterfall.advance / rate
             self._frames += 1
             yield message.derive(

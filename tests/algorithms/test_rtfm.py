@@ -1,0 +1,163 @@
+"""RTFM as a whole: quality, units and awkward input."""
+
+import numpy as np
+import pytest
+from scipy import signal
+
+from hydrotone.algorithms import rtfm
+from hydrotone.tools.bench import _rtfm_cases as cases
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+RATE = 2500
+ROW_HZ = RATE / 256
+VARIANTS = ["guided", "paper", "tfm"]
+
+
+def noise(count, seed=0):
+    return np.random.default_rng(seed).standard_normal(count)
+
+
+def tone(row, power, count):
+    """A line whose spectrogram pixels have this power. Hann's noise bandwidth is 1.5 rows."""
+    return np.sqrt(power * 6 / 256) * np.cos(2 * np.pi * row / 256 * np.arange(count))
+
+
+def waterfall(x, variant="guided"):
+    """The mean of each frame, as frames by rows."""
+    return np.array([frame.image.mean(axis=0) for frame in rtfm.Waterfall(RATE, (0, 1000), variant).push(x)])
+
+
+def mean_score(method, snr_db, clicks=0, count=100):
+    scores = []
+    for number in range(count):
+        rng = np.random.default_rng([2018, number])
+        clean = cases.harmonics(rng)
+        scores.append(cases.correlation(method(cases.with_noise(clean, snr_db, rng, clicks)), cases.spectrogram(clean)))
+    return np.mean(scores)
+
+
+def image_by(variant):
+    return lambda x: rtfm.signature(x, cases.RATE, q=4, variant=variant).image
+
+
+@pytest.mark.parametrize(("snr_db", "goal"), [(-10, 0.75), (-12, 0.64), (-15, 0.43)])
+def test_guided_meets_its_goal_and_beats_the_wiener_gain(snr_db, goal):
+    assert mean_score(image_by("guided"), snr_db) > max(goal, mean_score(cases.wiener, snr_db))
+
+
+@pytest.mark.parametrize("variant", ["guided", "paper"])
+def test_clicks_cost_little(variant):
+    assert mean_score(image_by(variant), -10, clicks=4, count=40) > mean_score(image_by(variant), -10, count=40) - 0.05
+
+
+def test_the_papers_ranking_holds():
+    paper, tfm, plain = (mean_score(m, -12, count=30) for m in (image_by("paper"), image_by("tfm"), cases.spectrogram))
+    assert paper > tfm > plain
+
+
+def test_the_exact_ltsa_gives_the_same_picture():
+    x = noise(2048) + tone(20, 30, 2048)
+    fast, exact = (rtfm.signature(x, RATE, variant="paper", exact=exact).image for exact in (False, True))
+    assert 0.99 < cases.correlation(fast, exact) < 1
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("count", [128, 777, 2048, 10_001])
+def test_a_burst_stands_at_its_time_and_frequency(variant, count):
+    t = np.arange(count) / RATE
+    middle, width = 0.6 * t[-1], min(t[-1] / 6, 0.06)
+    burst = 20 * np.cos(2 * np.pi * 625 * t) * np.exp(-(((t - middle) / width) ** 2))
+    frame = rtfm.signature(burst + noise(count), RATE, variant=variant)
+    column, row = np.unravel_index(frame.image.argmax(), frame.image.shape)
+    assert frame.image.shape == (len(frame.time_s), len(frame.frequency_hz))
+    assert (frame.frequency_hz[row], frame.variant) == (625, variant)
+    assert frame.time_s[column] == pytest.approx(middle, abs=width / 3)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("x", [0, 0.3, np.nan, np.inf, [0.3, 0.3 + 3e-8], [1, 2, np.nan, 4]], ids=str)
+def test_unusable_input_gives_an_empty_frame(variant, x):
+    frame = rtfm.signature(np.resize(x, 2048), RATE, variant=variant)
+    assert frame.empty
+    np.testing.assert_array_equal(frame.image, np.zeros((57, 129)))
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("row", [3, 32, 50.37, 128])
+def test_a_pure_tone_is_one_unbroken_line(variant, row):
+    image = rtfm.signature(tone(row, 1, 2048), RATE, variant=variant).image
+    assert (image.argmax(axis=1) == round(row)).all()
+    assert image[:, round(row)].min() > 0.5 * image.max()
+    assert image[:, abs(np.arange(129) - row) > 3].max() < 0.01 * image.max()
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(1e-200, 0), (1e200, 0), (1, 1e4)])
+def test_gain_and_offset_change_nothing(gain, offset):
+    x = noise(2048) + tone(20, 10, 2048)
+    plain, scaled = rtfm.signature(x, RATE), rtfm.signature(gain * x + offset, RATE)
+    np.testing.assert_allclose(scaled.image, plain.image, rtol=0.01, atol=0.01)
+    np.testing.assert_allclose(np.median(scaled.noise_rms) / gain, 1, rtol=0.1)
+
+
+def test_channels_are_averaged_without_the_dead_ones():
+    a, b = (noise(2048, seed) + tone(20, 10, 2048) for seed in (1, 2))
+    mean = (rtfm.signature(a, RATE).image + rtfm.signature(b, RATE).image) / 2
+    np.testing.assert_allclose(rtfm.signature(np.c_[np.zeros(2048), a, b], RATE).image, mean)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: rtfm.signature(noise(100), RATE), "at least 128"),
+        (lambda: rtfm.signature(noise(500) * 1j, RATE), "real"),
+        (lambda: rtfm.signature(noise(500), 0), "rate"),
+        (lambda: rtfm.signature(noise(500), RATE, variant="best"), "variant"),
+        (lambda: rtfm.Waterfall(RATE, (2000, 3000)), "band"),
+        (lambda: rtfm.Waterfall(RATE).push(np.zeros((10, 2))), "one real channel"),
+    ],
+)
+def test_mistakes_are_named(call, cause):
+    with pytest.raises(ValueError, match=cause):
+        call()
+
+
+@pytest.mark.parametrize(("variant", "power"), [("guided", 20), ("guided", 1e5), ("paper", 1e5)])
+def test_a_steady_line_shows_its_power_over_the_noise_without_flicker(variant, power):
+    level_db = 10 * np.log10(waterfall(noise(25_000) + tone(31, power, 25_000), variant)[:, 31] / power)
+    assert abs(level_db.mean()) < 1.5
+    assert level_db.std() < 1
+
+
+@pytest.mark.parametrize("pole", [0, 0.9, 0.999])
+def test_noise_of_any_colour_is_dark(pole):
+    assert waterfall(signal.lfilter([1], [1, -pole], noise(20_000))).mean() < 0.05
+
+
+def test_a_faint_line_survives_beside_a_loud_one():
+    rows = waterfall(noise(20_000) + tone(20, 1e5, 20_000) + tone(70, 3, 20_000))
+    assert rows[:, 70].mean() == pytest.approx(3, rel=0.4)
+
+
+def test_a_loud_line_leaves_no_ghost():
+    rows = waterfall(noise(25_000) + tone(40, 1e4, 25_000) * (np.arange(25_000) < 12_500))
+    assert rows[:15, 40].min() > 5000
+    assert rows[21:, 40].mean() < 0.5
+
+
+def test_very_loud_ringing_clicks_leave_the_picture_alone():
+    x = noise(15_000) + tone(40, 10, 15_000)
+    ringing = signal.butter(12, 0.85, output="sos")
+    calm, clicked = (
+        waterfall(signal.sosfilt(ringing, x + size * (np.arange(15_000) % 997 == 0))) for size in (0, 1000)
+    )
+    assert cases.correlation(calm, clicked) > 0.98
+    assert clicked[:, 40].mean() == pytest.approx(calm[:, 40].mean(), rel=0.2)
+
+
+def test_a_waterfall_recovers_from_bad_samples():
+    x = noise(15_000) + tone(40, 20, 15_000)
+    x[5000] = np.nan
+    frames = rtfm.Waterfall(RATE).push(x)
+    assert [frame.empty for frame in frames] == [i * 640 <= 5000 < i * 640 + 2048 for i in range(len(frames))]
+    assert frames[-1].image[:, 40].mean() == pytest.approx(20, rel=0.5)

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+import soundfile
+
+from hydrotone.algorithms import rtfm
+from hydrotone.stream.errors import UserError
+from hydrotone.tools.bench import _rtfm_baseline, _rtfm_cases, rtfm_speed
+from hydrotone.tools.bench import rtfm as rtfm_quality
+
+
+def test_quality_tables_and_picture_with_a_recording(tmp_path, monkeypatch):
+    soundfile.write(tmp_path / "ship.wav", 0.1 * np.cos(0.2 * np.arange(12_000)), 4000)
+    monkeypatch.setenv("HYDROTONE_BENCH_SHIPS", str(tmp_path))
+    _, recorded = rtfm_quality.run(tmp_path, quick=True)
+    assert all(row[-1] > 0.9 > row[1] for row in recorded.rows)
+    assert (tmp_path / "rtfm.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_folder_without_recordings_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("HYDROTONE_BENCH_SHIPS", str(tmp_path))
+    with pytest.raises(UserError, match="no WAV file"):
+        _rtfm_cases.recordings(1000)
+
+
+def test_speed_benchmark_reports_the_agreement(tmp_path, monkeypatch):
+    monkeypatch.delenv("HYDROTONE_BENCH_SHIPS", raising=False)
+    _, agreement = rtfm_speed.run(tmp_path, quick=True)
+    assert [float(row[3]) > 0.99 for row in agreement.rows] == [True, True]
+
+
+def test_the_baseline_solves_the_same_problem():
+    rng = np.random.default_rng(0)
+    x = _rtfm_cases.with_noise(_rtfm_cases.harmonics(rng), -5, rng)
+    high = rtfm.Rssd(rtfm.Tqwt(2048, 4), rtfm.Tqwt(2048, 1, levels=3)).split(x, iterations=100).high
+    assert np.linalg.norm(_rtfm_baseline.high_resonance(x) - high) < 0.05 * np.linalg.norm(high)
