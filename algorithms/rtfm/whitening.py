@@ -68,7 +68,7 @@ class Whitener:
 
     def _floor(self, tapered: Array, lowest: float, weight: float, looks: float) -> tuple[Array, Array]:
         """The noise power in each bin, and the average log spectrum with this frame in it."""
-        power = np.abs(fft.rfft(tapered / self._taper * self._hann, norm="ortho")) ** 2
+        power = np.abs(fft.rfft(tapered * self._hann, norm="ortho")) ** 2
         change = np.log(np.maximum(power, lowest)) - self._log_power
         level = change[self._band].mean()
         log_power = self._log_power + weight * (change - level)
