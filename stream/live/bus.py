@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 MAX_STREAMS = 64
 STATUS_S = 1.0
 TURN_S = 0.05
+REJOIN_S = 0.4
 LINGER_MS = 5000
 
 
@@ -43,6 +44,8 @@ class Bus:
         self._public.maxmsgsize = 4096  # subscribers send nothing but their topics
         self._audience = Audience(self._public)
         vitals.network.listen(self._public, settings.publish, keys.SUBSCRIBERS, "--publish")
+        if vitals.report.restarts:
+            time.sleep(REJOIN_S)  # results have queued meanwhile: let the subscribers reconnect before they come
         self._inbox = Inbox(vitals.network, vitals.plan.inboxes["bus"], SHORT_QUEUE, vitals.reject)
         self._streams: dict[str, StreamStatus] = copy.deepcopy(vitals.memo.get("streams", {})) or {
             settings.name: StreamStatus(vitals.plan.awaited)

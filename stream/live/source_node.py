@@ -11,12 +11,10 @@ from hydrotone.stream.live.reports import REPORT_S, About
 from hydrotone.stream.live.transport import Outbox
 from hydrotone.stream.live.vitals import Vitals
 from hydrotone.stream.message import Message
-from hydrotone.stream.pipeline import is_compiled, warm_up
 from hydrotone.stream.sources.base import Block, Source
 from hydrotone.stream.sources.files import FileSource
 from hydrotone.stream.sources.opening import open_source, source_kind
 from hydrotone.stream.sources.replay import paced
-from hydrotone.stream.stages.taps import Taps
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +27,13 @@ def run(vitals: Vitals) -> None:
     report.run = f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{secrets.token_hex(3)}"
     report.awaited = vitals.plan.awaited
     source = _open(vitals)
+    # Only now, so that a wrong file or device is refused without waiting for Numba.
+    from hydrotone.stream.pipeline import is_compiled, warm_up
+    from hydrotone.stream.stages.taps import Taps
+
     taps = Taps(settings, source.rate, source.channels, report.run)
     if source.seconds is not None:
-        _check_length(source.seconds, taps)
+        _check_length(source.seconds, taps.shortest_s)
     vitals.memo["compiling"] = not is_compiled()
     report.about = About(
         source=source.describe(),
@@ -47,7 +49,7 @@ def run(vitals: Vitals) -> None:
 
     samples = 0
     for block in _blocks(vitals, source):
-        report.warnings = list(getattr(source, "warnings", ()))
+        vitals.warn(getattr(source, "warnings", ()))
         if len(block.samples):
             outbox.send(taps.push(replace(block, captured=block.captured or time.time())))
             samples += len(block.samples)
@@ -56,7 +58,8 @@ def run(vitals: Vitals) -> None:
             break
     else:
         if not report.restarts:
-            _check_length(samples / source.rate, taps)
+            _check_length(samples / source.rate, taps.shortest_s)
+        vitals.warn(getattr(source, "warnings", ()))
         vitals.memo["exhausted"] = True
     *last, end = taps.finish()
     outbox.send(last)
@@ -71,16 +74,15 @@ def _open(vitals: Vitals) -> Source:
         except UserError as error:
             if not vitals.report.restarts or source_kind(vitals.settings) != "device":
                 raise
-            log.warning("still waiting: %s", error)
-            vitals.report.warnings = [str(error)]
+            vitals.warn([str(error)])
             vitals.tick()
             time.sleep(0.5)
 
 
-def _check_length(seconds: float, taps: Taps) -> None:
-    if seconds < taps.shortest_s - 1e-9:
+def _check_length(seconds: float, shortest_s: float) -> None:
+    if seconds < shortest_s - 1e-9:
         raise UserError(
-            f"the input is too short: it lasts {seconds:.3g} s, and one window needs {taps.shortest_s:.3g} s."
+            f"the input is too short: it lasts {seconds:.3g} s, and one window needs {shortest_s:.3g} s."
             " Give more audio, or a shorter --window"
         )
 

@@ -1,6 +1,5 @@
 """The nodes that put stages behind ZeroMQ: the processors, and the recorder."""
 
-import logging
 import os
 import time
 from collections import deque
@@ -13,8 +12,6 @@ from hydrotone.stream.live.vitals import Vitals
 from hydrotone.stream.message import Message
 from hydrotone.stream.sources.opening import is_live
 from hydrotone.stream.stages.base import Stage, flow
-
-log = logging.getLogger(__name__)
 
 MAIN_BACKLOG_S = 2.0
 SIDE_BACKLOG_S = 1.0
@@ -71,9 +68,7 @@ def run_recorder(vitals: Vitals) -> None:
             if time.monotonic() - flushed > FLUSH_S:
                 recorder.flush()
                 flushed = time.monotonic()
-                if recorder.warnings != vitals.report.warnings:
-                    vitals.report.warnings = list(recorder.warnings)
-                    log.warning("%s", "; ".join(recorder.warnings) or "results are stored again")
+                vitals.warn(recorder.warnings)
     finally:
         recorder.close()
 

@@ -133,7 +133,7 @@ class Outbox:
         self._seq: Counter[str] = Counter()
         self._links: dict[str, tuple[tuple[str, ...], zmq.Socket[bytes]]] = {}
         for consumer, kinds in plan.consumers(node).items():
-            queue = result_queue(plan.settings) if consumer == "recorder" else TAP_QUEUE
+            queue = result_queue(plan.settings) if consumer in ("bus", "recorder") else TAP_QUEUE
             socket = network.dial(plan.inboxes[consumer], queue if self._live else SHORT_QUEUE, self._live)
             socket.sndtimeo = 0 if self._live else POLL_MS
             self._links[consumer] = (kinds, socket)

@@ -6,6 +6,7 @@ import shutil
 import signal
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
@@ -87,6 +88,15 @@ class Vitals:
     def reject(self, cause: object) -> None:
         self.report.rejected += 1
         log.warning("dropped a malformed message (%s)", cause)
+
+    def warn(self, warnings: Sequence[str]) -> None:
+        """Set the warnings in force. Only changes are logged."""
+        for warning in warnings:
+            if warning not in self.report.warnings:
+                log.warning("%s", warning)
+        if self.report.warnings and not warnings:
+            log.info("working again")
+        self.report.warnings = list(warnings)
 
     def tell(self, mistake: str | None = None) -> None:
         with self._telling, suppress(OSError):

@@ -53,7 +53,7 @@ class DeviceSource(Feed):
             try:
                 self._listen()
             except (UserError, _portaudio().PortAudioError):
-                self.report(f"cannot open the device {self._device.name}: is it plugged in? Trying again")
+                self.warnings = [f"cannot open the device {self._device.name}: is it plugged in? Trying again"]
                 self.closed.wait(0.5)
             self._looked = time.monotonic()
             # PortAudio lists the devices only when it starts.
@@ -72,10 +72,10 @@ class DeviceSource(Feed):
                 self._looked = time.monotonic()
                 if self._looked - max(self._heard, opened) > OUTAGE_S:
                     fault = "gives only zeros" if self._looked - self._called < OUTAGE_S / 2 else "has stopped"
-                    self.report(f"the device {self._device.name} {fault}: opening it again")
+                    self.warnings = [f"the device {self._device.name} {fault}: opening it again"]
                     return
                 if self._heard > opened:
-                    self.report(None)
+                    self.warnings = []
 
     def _open(self, device: Device) -> Any:
         try:

@@ -1,6 +1,5 @@
 """What the live sources share: a capture thread that never waits for the analysis."""
 
-import logging
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -12,8 +11,6 @@ import numpy as np
 from hydrotone.algorithms.arrays import Array
 from hydrotone.stream.sources.base import Block
 from hydrotone.stream.sources.clock import SampleClock
-
-log = logging.getLogger(__name__)
 
 IDLE_S = 0.2
 MAX_WAIT_S = 2.0  # audio that the reader leaves for longer is dropped, and shows as a gap
@@ -62,14 +59,6 @@ class Feed(ABC):
                 self._queue.clear()
                 self._queued_bytes = 0
             self._arrived.notify()
-
-    def report(self, trouble: str | None) -> None:
-        """Say what is wrong with the input, or with None that all is well. Only changes are logged."""
-        if trouble and [trouble] != self.warnings:
-            log.warning("%s", trouble)
-        elif self.warnings and not trouble:
-            log.info("audio is back")
-        self.warnings = [trouble] if trouble else []
 
     def blocks(self) -> Iterator[Block]:
         threading.Thread(target=self._capture, daemon=True).start()

@@ -47,10 +47,10 @@ class TcpSource(Feed):
                 if TAG_HEADER.match(frame):
                     raise UserError(f"{self._endpoint} sends tags with its samples: turn off Pass Tags in GNU Radio")
                 self.arrive(self._pcm.decode(frame))
-                self.report(None)
+                self.warnings = []
                 heard = time.monotonic()
             elif hangup.poll(0):
-                self.report(f"lost the connection to {self._endpoint}: trying again")
+                self.warnings = [f"lost the connection to {self._endpoint}: trying again"]
                 return
             elif time.monotonic() - heard > OUTAGE_S:
-                self.report(f"no samples come from {self._endpoint}: is its publisher running?")
+                self.warnings = [f"no samples come from {self._endpoint}: is its publisher running?"]

@@ -1,0 +1,198 @@
+"""Nodes started one by one: keys, bad messages, slow subscribers, and hosts with a cut link."""
+
+import json
+import subprocess
+import time
+from contextlib import ExitStack
+
+import numpy as np
+import psutil
+import pytest
+import zmq
+from click.testing import CliRunner
+
+from hydrotone.stream import subscribe, wire
+from hydrotone.stream.client import connect
+from hydrotone.stream.live import keys
+from hydrotone.stream.message import Message
+from hydrotone.tools.bench._system import HYDROTONE, nodes_of, running
+from hydrotone.tools.cli import hydrotone
+from tests.live import START_S, eventually, free_endpoint, listening, recovery_s
+
+
+@pytest.fixture
+def folder(tmp_path):
+    assert CliRunner().invoke(hydrotone, ["keys", str(tmp_path / "keys"), "ann", "bob"]).exit_code == 0
+    return tmp_path / "keys"
+
+
+@pytest.fixture
+def sockets():
+    context, made = zmq.Context(), []
+
+    def dial(kind, endpoint, key=None, **options):
+        made.append(socket := context.socket(kind))
+        if key:
+            keys.secure_client(socket, key)
+        for name, value in options.items():
+            setattr(socket, name, value)
+        connect(socket, endpoint)
+        return socket
+
+    yield dial
+    context.destroy(linger=0)
+
+
+def result(stream, seq, size=10):
+    return wire.encode(Message("sbl", "r", 0, 1, body={"level_db": np.zeros(size, np.float32)}), stream, seq)
+
+
+def test_keys_are_private_and_never_replaced(folder):
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    assert keys.make_keys(folder, ["ann", "cy"]) == ["cy"]
+    assert all(path.read_bytes() == content for path, content in before.items())
+    assert not any(path.stat().st_mode & 0o077 for path in folder.iterdir())
+
+
+def test_only_allowed_keys_may_subscribe_and_only_nodes_may_send(folder, sockets):
+    public, inbox = free_endpoint(), free_endpoint()
+    (folder / "bob.key").unlink()
+    with (
+        running("node", "bus", "--publish", public, "--links", f"bus={inbox}", "--keys", folder),
+        listening(public, key=folder / "ann.key_secret") as ann,
+    ):
+        ann.next("status", within_s=START_S)
+        sockets(zmq.DEALER, inbox, folder / "ann.key_secret").send_multipart(result("forged", 0))
+        sockets(zmq.DEALER, inbox, folder / "server.key_secret").send_multipart(result("true", 0))
+        for refused in [subscribe(public, timeout=1.2, key=key) for key in (None, folder / "bob.key_secret")]:
+            assert not list(refused)
+        assert [message["stream"] for message in eventually(lambda: ann.of("sbl"))] == ["true"]
+
+
+def test_the_bus_drops_malformed_messages_and_a_stalled_subscriber_delays_no_one(sockets):
+    public, inbox = free_endpoint(), free_endpoint()
+    topic, payload = result("north", 0)
+    noise = np.random.default_rng(0)
+    malformed = [
+        *([topic, noise.bytes(size)] for size in range(100)),
+        *([topic, payload[:size]] for size in range(0, len(payload), 4)),
+        [topic, payload.replace(b"\xa1v\x01", b"\xa1v\x02")],
+        result("north", 0, size=wire.MAX_BYTES // 4),
+        [b"status/north/", payload],
+        [b"report/north/", payload],
+        [payload],
+    ]
+    with running("node", "bus", "--publish", public, "--links", f"bus={inbox}") as supervisor:
+        sockets(zmq.SUB, public, rcvhwm=1).subscribe("")
+        with listening(public, kinds="status", stream="hydrotone") as listener:
+            listener.next("status", within_s=START_S)
+            sender = sockets(zmq.DEALER, inbox)
+            for frames in malformed:
+                sender.send_multipart(frames)
+            listener.next("status", lambda status: status["rejected"] == len(malformed))
+
+            healthy = subscribe(public, "sbl", timeout=recovery_s())
+            for _ in range(2):
+                listener.next("status")
+        bus = nodes_of(supervisor)["bus"]
+        before = bus.memory_info().rss
+        for first in range(0, 16_000, 500):  # 128 MB, from two streams
+            for seq in range(first, first + 500):
+                sender.send_multipart(result(["north", "south"][seq % 2], seq, size=2000))
+            assert [next(healthy)["seq"] for _ in range(500)] == list(range(first, first + 500))
+        assert bus.memory_info().rss - before < 64e6
+        bus.kill()  # or it would linger for the stalled subscriber
+
+
+class Hosts:
+    """Three network namespaces in a row, within a user namespace: source - processor - monitor."""
+
+    def __init__(self, cleanup):
+        self._pids = {}
+        for name in ("processor", "source", "monitor"):
+            command = [*self.enter("processor"), "unshare", "-n"] if self._pids else ["unshare", "-rn"]
+            holder = cleanup.enter_context(psutil.Popen([*command, "cat"], stdin=subprocess.PIPE))
+            eventually(lambda holder=holder: holder.cmdline() == ["cat"])
+            self._pids[name] = holder.pid
+            self.ip(name, "link set lo up")
+        for net, name in enumerate(("source", "monitor"), 1):
+            self.ip("processor", f"link add {name} type veth peer name wire netns {self._pids[name]}")
+            for host, device, number in (("processor", name, 1), (name, "wire", 2)):
+                self.ip(host, f"address add 10.0.{net}.{number}/24 dev {device}")
+                self.ip(host, f"link set {device} up")
+
+    def enter(self, host):
+        return ["nsenter", "--preserve-credentials", "-U", "-n", "-t", str(self._pids[host])]
+
+    def ip(self, host, command):
+        subprocess.run([*self.enter(host), "ip", *command.split()], check=True)
+
+
+@pytest.fixture
+def hosts():
+    if subprocess.run("unshare -rn ip link add one type veth", shell=True, capture_output=True).returncode:
+        pytest.skip("needs iproute2, unshare and user namespaces")
+    with ExitStack() as cleanup:
+        yield Hosts(cleanup)
+
+
+FEEDER = """
+import time
+from hydrotone.tools.bench._system import feeding
+from tests.live import RATE, tone
+with feeding(tone(60), RATE) as feed:
+    print(feed, flush=True)
+    time.sleep(600)
+"""
+
+
+def test_three_hosts_recover_from_cut_links(hosts, folder, tmp_path, pytestconfig):
+    exposed = [*hosts.enter("processor"), *HYDROTONE, "node", "bus", "--publish", "tcp://10.0.2.1:5570"]
+    assert "needs CURVE" in subprocess.run(exposed, capture_output=True, text=True).stderr
+
+    def published(kind, since=0.0):
+        lines = output.read_text().split("\n")[:-1]
+        return [each for each in map(json.loads, lines) if each["kind"] == kind and each["captured"] > since]
+
+    def hears_tone(within_s=None):
+        now = time.time()
+        eventually(lambda: any(tonals["lines"] for tonals in published("tonals", now)), within_s)
+
+    config, output = tmp_path / "site.toml", tmp_path / "monitor.json"
+    with ExitStack() as stack:
+        command = [*hosts.enter("source"), HYDROTONE[0], "-c", FEEDER]
+        feeder = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, cwd=pytestconfig.rootpath))
+        stack.callback(feeder.kill)
+        config.write_text(f"""
+            source = ["{feeder.stdout.readline().decode().strip()}"]
+            rate = 8000
+            rtfm = false
+            demon = false
+            keys = "{folder}"
+            out = "{tmp_path / "out"}"
+            publish = "tcp://10.0.2.1:5570"
+            links = {{ bus = "tcp://10.0.1.1:5571", tonals = "tcp://10.0.1.1:5572" }}
+        """)
+        monitor = ["monitor", "tcp://10.0.2.1:5570", "--json", "--key", folder / "ann.key_secret"]
+        stack.enter_context(
+            running(*monitor, prefix=hosts.enter("monitor"), stdout=stack.enter_context(output.open("w")))
+        )
+        for node in ("source", "tonals", "bus"):
+            host = hosts.enter("source" if node == "source" else "processor")
+            supervisor = stack.enter_context(running("node", node, "--config", config, prefix=host))
+            stack.callback(supervisor.kill)
+        hears_tone(START_S)
+
+        for link in ("source", "monitor"):
+            hosts.ip("processor", f"link set {link} down")
+        time.sleep(7)
+        for link in ("source", "monitor"):
+            hosts.ip("processor", f"link set {link} up")
+        hears_tone()
+
+        now = time.time()
+        status = eventually(lambda: published("status", now))[-1]
+        first = published("tonals")[0]
+    assert status["gaps"] >= 1
+    assert status["analysed_s"] + status["gap_s"] == pytest.approx(status["utc"] - first["utc"] + 0.5, abs=0.5)
+    assert not any(node["restarts"] for node in status["nodes"].values())
