@@ -12,12 +12,11 @@ from hydrotone.stream.store.reader import _OF_RUN, Store, _query
 from hydrotone.stream.store.rows import Detection, Episode, Event, episodes
 from hydrotone.stream.store.waterfalls import PackedRow, Row
 
+_OF_KIND = "FROM waterfalls WHERE run_id = (SELECT id FROM runs WHERE run = ?1) AND kind = ?2"
 _ROWS = f"""
-WITH slots AS NOT MATERIALIZED (SELECT slot_s FROM waterfalls WHERE {_OF_RUN} AND kind = ?2)
-SELECT {", ".join(PackedRow._fields)} FROM waterfalls WHERE run_id = (SELECT id FROM runs WHERE run = ?1) AND kind = ?2
-AND slot_s IN (
-    SELECT (SELECT slot_s FROM slots WHERE slot_s >= value ORDER BY slot_s LIMIT 1) FROM json_each(?3)
-    UNION SELECT (SELECT slot_s FROM slots WHERE slot_s < ?4 ORDER BY slot_s DESC LIMIT 1)
+SELECT {", ".join(PackedRow._fields)} {_OF_KIND} AND slot_s IN (
+    SELECT (SELECT min(slot_s) {_OF_KIND} AND slot_s >= value) FROM json_each(?3)
+    UNION SELECT max(slot_s) {_OF_KIND} AND slot_s < ?4
 )"""
 # SQLite takes the other columns from the row that holds the maximum.
 _DETECTIONS = f"""
@@ -53,6 +52,10 @@ class SampledStore(Store):
         found = self._over(run, times_s[0], times_s[-1], _ROWS, kind, json.dumps(times_s), times_s[0])
         rows = {row.slot_s: row for row in map(PackedRow._make, found)}
         return [row._replace(details=json.loads(str(row.details))).unpack() for _, row in sorted(rows.items())]
+
+    def row_near(self, run: str, kind: str, time_s: float) -> Row:
+        """The row under way at that time or, in a long gap, another. The kind must be one of the run's `kinds`."""
+        return next(iter(self.rows_at(run, kind, [time_s])), None) or next(self.rows(run, kind))
 
     def detections_at(self, run: str, times_s: Sequence[float], within_s: float) -> list[Detection]:
         """Each track's last detection in the `within_s` up to each of these rising times, in order."""

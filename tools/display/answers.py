@@ -1,14 +1,14 @@
 """The page's question, and the answer to it."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from hydrotone.algorithms.arrays import Array, decibels
 from hydrotone.tools.display.grams import SCALES, Rows, paint, row_of
-from hydrotone.tools.display.results import GramInfo, Results
+from hydrotone.tools.display.results import MAX_VESSELS, Results
 from hydrotone.tools.display.tracks import tracks_csv, tracks_in_view
 
 _FAR = 1e10  # seconds or hertz
@@ -24,6 +24,12 @@ class Area(_Part):
     low: float = Field(gt=-_FAR, lt=_FAR)
     high: float = Field(gt=-_FAR, lt=_FAR)
     row_s: float = Field(ge=1e-3, lt=_FAR)
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.low >= self.high:
+            raise ValueError("low must be under high")
+        return self
 
 
 class Pixels(Area):
@@ -41,7 +47,7 @@ class Question(_Part):
     stream: str | None = None
     run: str | None = None  # the run that the rest of the question is about
     end_s: float | None = Field(default=None, gt=-_FAR, lt=_FAR)  # the top of the view; by default the newest result
-    span_s: float = Field(default=60, gt=0, lt=_FAR)
+    span_s: float = Field(default=60, ge=1e-3, lt=_FAR)
     grams: dict[str, Pixels] = {}
     probe: Probe | None = None
     details: bool = False  # what changes slowly: tracks, vessels, health
@@ -71,18 +77,25 @@ def answer(question: Question, streams: Mapping[str, Results]) -> dict[str, Any]
         reply |= {
             "streams": list(streams),
             "utc": results.utc_at(end_s),
-            "axes": {gram: _describe(gram, info) for gram, info in results.grams.items()},
+            "axes": {gram: _describe(results, gram, end_s) for gram in results.grams},
             "health": results.health(),
-            "vessels": results.vessels(),
+            "vessels": _nearest_vessels(results, end_s),
             **tracks_in_view(results, end_s, question.span_s),
         }
     return reply
 
 
-def _describe(gram: str, info: GramInfo) -> dict[str, Any]:
-    axis = info.axis
+def _nearest_vessels(results: Results, time_s: float) -> list[dict[str, Any]]:
+    vessels = results.vessels()
+    passed = sum(vessel["start_s"] < time_s for vessel in vessels)
+    return vessels[: max(passed + MAX_VESSELS // 2, MAX_VESSELS)][-MAX_VESSELS:]
+
+
+def _describe(results: Results, gram: str, time_s: float) -> dict[str, Any]:
+    axis = results.grams[gram].axis
     last = axis.first + axis.step * max(axis.points - 1, 1)
-    return info.notes | {"low": axis.first, "high": last, "step": axis.step, "scale": SCALES[gram]}
+    shape = {"low": axis.first, "high": last, "step": axis.step, "scale": SCALES[gram]}
+    return results.notes(gram, time_s) | shape
 
 
 def _paint(results: Results, gram: str, pixels: Pixels, end_s: float) -> dict[str, Any] | None:

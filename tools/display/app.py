@@ -19,7 +19,8 @@ Answerer = Callable[[Question], dict[str, Any]]
 
 MAX_PAGES = 100
 _MAX_QUESTION_BYTES = 16_384
-_SHARE_OF_A_CORE = 0.2  # that many open pages take together
+_SHARE_OF_A_CORE = 0.2  # the most that several pages take together
+_BURST_S = 3.0  # over which that share is reckoned
 _PAGE = Path(__file__).with_name("page")
 # Stated here because some systems' own tables call JavaScript plain text, which browsers will not run.
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -51,6 +52,7 @@ class _Pages:
     def __init__(self, answer: Answerer) -> None:
         self._answer = answer
         self._sockets: set[web.WebSocketResponse] = set()
+        self._paid_until = 0.0  # when the work so far will have come down to its share
 
     async def converse(self, request: web.Request) -> web.WebSocketResponse:
         if len(self._sockets) >= MAX_PAGES:
@@ -81,7 +83,9 @@ class _Pages:
         cost_s = time.thread_time() - began
         await socket.send_str(text.decode())
         # A crowd of pages gets its rows in larger batches, and leaves the processor to the pipeline.
-        await asyncio.sleep(min(cost_s * (len(self._sockets) - 1) / _SHARE_OF_A_CORE, 2))
+        now = time.monotonic()
+        self._paid_until = min(max(self._paid_until, now - _BURST_S) + cost_s / _SHARE_OF_A_CORE, now + _BURST_S)
+        await asyncio.sleep(self._paid_until - now if len(self._sockets) > 1 else 0)
 
 
 async def _page_file(request: web.Request) -> web.Response:

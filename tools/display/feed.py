@@ -13,14 +13,17 @@ from hydrotone.stream.message import PUBLIC_KINDS
 from hydrotone.stream.settings import Settings
 from hydrotone.tools.display.live import SILENT_S, LiveResults
 
-MAX_STREAMS = 16
+MAX_STREAMS = 32
 _QUEUE_MESSAGES = 500  # several seconds of one stream; past it the bus drops for us
 
 log = logging.getLogger(__name__)
 
 
 class Feed:
-    """The latest run of each stream that has been heard. A page first opens the stream called `own_name`."""
+    """The streams that have been heard. A page first opens the one called `own_name`.
+
+    When a source starts again its run before stays in reach, since what led up to the restart is of interest.
+    """
 
     def __init__(self, own_name: str) -> None:
         self.streams: dict[str, LiveResults] = {}
@@ -47,12 +50,18 @@ class Feed:
                 log.warning("the display has dropped %d messages (%r)", self._dropped, error)
 
     def _results(self, name: str, run: str) -> LiveResults:
-        if name not in self.streams and len(self.streams) >= MAX_STREAMS:
+        earlier_name = f"{name} (earlier run)"
+        for known in map(self.streams.get, (name, earlier_name)):
+            if known and known.run == run:
+                return known
+        if (last := self.streams.pop(name, None)) and last.grams:
+            last.ended = True
+            self.streams[earlier_name] = last
+        if len(self.streams) >= MAX_STREAMS:
             quietest = max(self.streams, key=lambda other: self.streams[other].silent_s)
-            if self.streams[quietest].silent_s < SILENT_S:
+            if not last and self.streams[quietest].silent_s < SILENT_S:
                 raise ValueError(f"it shows at most {MAX_STREAMS} streams")
             del self.streams[quietest]
-        if name not in self.streams or self.streams[name].run != run:
-            self.streams[name] = LiveResults(run)
-            self.streams = dict(sorted(self.streams.items(), key=lambda item: (item[0] != self._own_name, item[0])))
+        self.streams[name] = LiveResults(run)
+        self.streams = dict(sorted(self.streams.items(), key=lambda item: (item[0] != self._own_name, item[0])))
         return self.streams[name]

@@ -10,11 +10,10 @@ from hydrotone.algorithms.arrays import Array
 from hydrotone.stream.message import Message
 from hydrotone.tools.display.grams import SCALES, Axis, Rows, row_of
 from hydrotone.tools.display.history import GramHistory, LineHistory, Ring
-from hydrotone.tools.display.results import GramInfo, line_records
+from hydrotone.tools.display.results import MAX_VESSELS, GramInfo, line_records
 
 SILENT_S = 4.0  # `status` comes once a second
 MAX_POINTS = 1_000_000
-MAX_VESSELS = 1000
 
 _PERIODS_S = (0.02, 0.5, 5.0, 60.0)
 _FAST_GRAMS = ("sbl", "fft", "rtfm")  # the others never come often enough to need the shortest period
@@ -23,6 +22,7 @@ _HEALTH = (
     *("state", "source", "rate_hz", "band_hz", "channels", "input_spectrum", "latency_s"),
     *("gap_s", "gaps", "shed", "rejected", "nodes", "warnings"),
 )
+_LASTING_NOTES = ("reference", "axis", "mirror")
 _VESSEL = ("vessel", "fundamental_hz", "lines", "peak_s", "peak_db", "bearing_deg")
 
 
@@ -34,12 +34,13 @@ class LiveResults:
         self.grams: dict[str, GramInfo] = {}
         self._heard = time.monotonic()
         self._histories: dict[str, GramHistory] = {}
+        self._notes: dict[str, dict[str, Any]] = {}
         self._lines = LineHistory(_PERIODS_S[1:])
         self._lines_s = -np.inf
         self._clock = Ring(np.dtype([("end_s", "f8"), ("utc_offset_s", "f8")]), 3000, _PERIODS_S[-1])
         self._vessels: dict[int, dict[str, Any]] = {}
         self._status: dict[str, Any] = {"state": "starting"}
-        self._ended = False
+        self.ended = False
         self._first_s, self._last_s = np.inf, 0.0
 
     def add(self, message: Message) -> None:
@@ -74,6 +75,10 @@ class LiveResults:
         kept_s = min((history.oldest_s for history in self._histories.values()), default=-np.inf)
         return min(max(self._first_s, kept_s), self._last_s), self._last_s
 
+    def notes(self, gram: str, time_s: float) -> dict[str, Any]:
+        is_recent = time_s > self.grams[gram].newest_s - 2
+        return {key: value for key, value in self._notes[gram].items() if is_recent or key in _LASTING_NOTES}
+
     def rows(self, gram: str, start_s: float, end_s: float, row_s: float) -> Iterable[Rows]:
         return self._histories[gram].rows(start_s, end_s, row_s)
 
@@ -88,7 +93,7 @@ class LiveResults:
         return time_s + float(offsets_s[0]) if len(offsets_s) else None
 
     def health(self) -> dict[str, Any]:
-        if self._ended or self._status["state"] == "ended":
+        if self.ended or self._status["state"] == "ended":
             return self._status | {"state": "ended"}
         return self._status | ({"state": "silent", "silent_s": self.silent_s} if self.silent_s > SILENT_S else {})
 
@@ -111,8 +116,8 @@ class LiveResults:
             periods_s = _PERIODS_S if gram in _FAST_GRAMS else _PERIODS_S[1:]
             self._histories[gram] = GramHistory(axis, SCALES[gram], periods_s)
         self._histories[gram].add(*span_s, np.fmin(np.fmax(power, 0), _MAX_POWER), floor_db)
-        notes = {key: value for key, value in body.items() if not isinstance(value, np.ndarray)}
-        self.grams[gram] = GramInfo(axis, span_s[1], notes)
+        self._notes[gram] = {key: value for key, value in body.items() if not isinstance(value, np.ndarray)}
+        self.grams[gram] = GramInfo(axis, span_s[1])
 
     def _add_lines(self, message: Message) -> None:
         end_s = message.end_s
@@ -130,7 +135,7 @@ class LiveResults:
     def _add_event(self, message: Message) -> None:
         body, event = message.body, message.body["event"]
         if event == "end":
-            self._ended = True
+            self.ended = True
         elif event in ("vessel_start", "vessel_end"):
             when = {"start_s": message.start_s, "end_s": message.end_s, "utc": message.utc}
             facts = {key: body[key] for key in _VESSEL}

@@ -1,13 +1,15 @@
 """What the page needs of one stream, whether it is live or stored."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 
 from hydrotone.algorithms.arrays import Array
 from hydrotone.tools.display.grams import Axis, Rows
+
+MAX_VESSELS = 1000  # in the page's list
 
 _NUMBERS = ("track", "frequency_hz", "level_db", "level_db_re_1upa", "snr_db", "age_s", "family", "fundamental_hz")
 _DIRECTIONS = ("bearing_deg", "elevation_deg")
@@ -27,11 +29,10 @@ def line_records(lines: Iterable[Mapping[str, Any]]) -> Array:
     return np.array(rows, LINE)
 
 
-@dataclass
+@dataclass(frozen=True)
 class GramInfo:
     axis: Axis
     newest_s: float
-    notes: dict[str, Any] = field(default_factory=dict)  # its newest message without the arrays
 
 
 class Results(Protocol):
@@ -45,6 +46,9 @@ class Results(Protocol):
 
     @property
     def grams(self) -> Mapping[str, GramInfo]: ...
+
+    def notes(self, gram: str, time_s: float) -> dict[str, Any]:
+        """What is known of the other keys of the gram's message at that time, such as the shaft rate."""
 
     def rows(self, gram: str, start_s: float, end_s: float, row_s: float) -> Iterable[Rows]:
         """Batches that cover the span, with no more detail than rows of `row_s` need. The newest comes last."""

@@ -66,12 +66,12 @@ class StoredResults:
 
     @cached_property
     def grams(self) -> dict[str, GramInfo]:
-        grams = {}
-        for kind in self._store.kinds(self.run):
-            sample = self._store.rows_at(self.run, kind, self.extent_s)[-1]
-            info = GramInfo(_axis(sample), self.extent_s[1], sample.details)
-            grams |= dict.fromkeys(_BEAMS if kind == "bearings" else [kind], info)
-        return grams
+        kinds, last_s = self._store.kinds(self.run), self.extent_s[1]
+        grams = [gram for gram in SCALES if _kind(gram) in kinds]
+        return {gram: GramInfo(_axis(_row_at(self._store, self.run, gram, last_s)), last_s) for gram in grams}
+
+    def notes(self, gram: str, time_s: float) -> dict[str, Any]:
+        return _row_at(self._store, self.run, gram, time_s).details
 
     def rows(self, gram: str, start_s: float, end_s: float, row_s: float) -> Iterator[Rows]:
         tile_s = _TILE_ROWS * row_s
@@ -112,6 +112,15 @@ class StoredResults:
         return self._store.episodes(self.run)
 
 
+def _kind(gram: str) -> str:
+    return "bearings" if gram in _BEAMS else gram
+
+
+@lru_cache(maxsize=len(SCALES))
+def _row_at(store: SampledStore, run: str, gram: str, time_s: float) -> Row:
+    return store.row_near(run, _kind(gram), time_s)
+
+
 def _axis(row: Row) -> Axis:
     unit = "deg" if row.kind == "bearings" else "hz"
     return Axis(row.details[f"first_{unit}"], row.details[f"step_{unit}"], row.levels_db.shape[1])
@@ -121,7 +130,7 @@ def _axis(row: Row) -> Axis:
 def _tile(store: SampledStore, run: str, gram: str, row_s: float, number: int, _written_s: float) -> Array:
     samples = _TILE_ROWS * _SAMPLES_A_ROW
     times_s = np.arange(number * samples, (number + 1) * samples + 1) * row_s / _SAMPLES_A_ROW
-    rows = store.rows_at(run, "bearings" if gram in _BEAMS else gram, times_s.tolist())
+    rows = store.rows_at(run, _kind(gram), times_s.tolist())
     records = []
     for row in rows:
         level_db = row.levels_db[1 if gram == "narrowband" else 0]

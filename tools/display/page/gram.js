@@ -113,8 +113,8 @@ export class Gram {
       for (let seen = 0; seen < share * total && code < 255; ) seen += counts[++code];
       return this.decibels(code);
     };
-    const { darkDb, leastDb, mostDb } = this.look;
-    const low = Math.floor(clamp(quantile(0.3), ...darkDb));
+    const { darkShare, darkDb, leastDb, mostDb } = this.look;
+    const low = Math.floor(clamp(quantile(darkShare), ...darkDb));
     const high = Math.ceil(clamp(quantile(0.998), low + leastDb, low + mostDb));
     const [oldLow, oldHigh] = this.levels ?? [Infinity, Infinity];
     if (Math.abs(low - oldLow) > 1 || Math.abs(high - oldHigh) > 0.2 * (high - low)) this.levels = [low, high];

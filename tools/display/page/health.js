@@ -28,7 +28,7 @@ function figures() {
   const { latency_s: latency, gaps, gap_s: gapS, shed, rejected, channels, state } = feed.health;
   const gapFigure = ["Gaps", gaps ? `${gaps} (${duration(gapS)})` : "0", gaps, "Stretches that were not analysed"];
   if (state === "stored") return [["Length", duration(feed.last_s - feed.first_s), false, ""], gapFigure];
-  if (!channels) return [];
+  if (!channels?.length) return [];
   const good = channels.filter(({ flag }) => !flag).length;
   const drops = Object.entries({ ...shed, malformed: rejected }).filter(([, count]) => count);
   const dropped = drops.reduce((sum, [, count]) => sum + count, 0);

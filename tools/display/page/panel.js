@@ -74,6 +74,7 @@ export class Panel {
     this.#spectrum.draw(context, strip, this.gram, this.levelUnit);
     plot.clip(context, () => {
       if (this.gram.area) this.gram.draw(context, plot, view.contrast);
+      else label(context, "Loading…", plot.left + plot.width / 2, plot.top + plot.height / 2);
       drawTracks(context, plot, this.kind, isLarge || this.kind === "direction");
       drawCursor(context, plot, this.kind);
     });

@@ -8,11 +8,12 @@ import { Panel } from "./panel.js";
 import { change, feed, view } from "./state.js";
 import { spanS, topS } from "./time.js";
 
-// For the automatic levels: where the dark end may lie, and the least and most decibels from dark to bright.
+// For the automatic levels: the share of the pixels that are dark, the bounds of the dark end, and the least and
+// most decibels from dark to bright.
 const LOOKS = {
-  sparse: { darkDb: [-6, 0], leastDb: 20, mostDb: 36 },
-  spectrum: { darkDb: [-4, 4], leastDb: 12, mostDb: 30 },
-  beams: { darkDb: [-6, 0], leastDb: 3, mostDb: 20 },
+  sparse: { darkShare: 0.8, darkDb: [-6, 2], leastDb: 20, mostDb: 36 },
+  spectrum: { darkShare: 0.4, darkDb: [-4, 4], leastDb: 12, mostDb: 30 },
+  beams: { darkShare: 0.3, darkDb: [-6, 0], leastDb: 3, mostDb: 20 },
 };
 
 const frequency = () => "Frequency (Hz)";

@@ -1,0 +1,183 @@
+"""What the page is given, from a live stream and from a store."""
+
+import csv
+import tracemalloc
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hydrotone.stream import wire
+from hydrotone.stream.store.waterfalls import PackedRow
+from hydrotone.tools.display.answers import Question
+from hydrotone.tools.display.feed import Feed
+from hydrotone.tools.display.stored import StoredFolder
+from tests.display import ask, levels_db, question_about, status
+from tests.stored import LINE_POINT, MIDNIGHT, line, message, record, windows
+
+LINE_HZ = 10 + 0.5 * LINE_POINT
+DAY_S = 86_400
+
+
+def heard(messages, feed=None):
+    feed = feed or Feed("north")
+    for each in messages:
+        feed.take(wire.encode(each, "north", 0))
+    return feed
+
+
+def spectrum(end_s, over_db, length_s=0.5, epoch=None):
+    level_db = np.asarray(over_db, np.float32) - 90
+    axis = {"first_hz": 0.0, "step_hz": 0.5, "reference": "full-scale sine"}
+    return message("sbl", end_s - length_s, end_s, "a", epoch, level_db=level_db, floor_db=level_db * 0 - 90, **axis)
+
+
+def pixels(low=10, high=209.5, columns=100, rows=100, row_s=0.05, **more):
+    return {"sbl": {"low": low, "high": high, "columns": columns, "rows": rows, "row_s": row_s, **more}}
+
+
+@given(point=st.integers(0, 16_000), columns=st.integers(50, 2048))
+def test_a_line_one_point_wide_keeps_its_level_and_place_among_few_pixels(point, columns):
+    over_db = np.full(16_001, -60.0)
+    over_db[point] = 17
+    reply = ask(heard([spectrum(1.0, over_db)]).streams, grams=pixels(0, 8000, columns, rows=1))
+    (row,) = levels_db(reply, "sbl", columns)
+    (column,) = np.flatnonzero(row > -19)
+    assert row[column] == 17
+    assert column == pytest.approx(point / 16_000 * columns - 0.5, abs=0.501)
+
+
+def test_a_zoomed_point_is_centred_on_its_frequency():
+    reply = ask(heard(windows(0, 1)).streams, grams=pixels(LINE_HZ - 2, LINE_HZ + 2, columns=80))
+    assert np.flatnonzero(levels_db(reply, "sbl", 80)[0] == 50).tolist() == list(range(35, 45))
+
+
+@pytest.mark.parametrize("row_s", [0.2, 0.5, 2, 10])
+def test_a_longer_row_is_the_mean_power(row_s):
+    on_a_half = (spectrum(tick / 20, [30 if tick % 2 else -60] * 8) for tick in range(1, 401))
+    reply = ask(heard(on_a_half).streams, grams=pixels(0, 3.5, columns=1, rows=2, row_s=row_s))
+    assert levels_db(reply, "sbl", 1).ravel().tolist() == [27, 27]
+
+
+def test_a_gap_stays_blank():
+    reply = ask(heard(chain(windows(0, 2), windows(4, 5))).streams, grams=pixels(rows=120))
+    blank = np.isnan(levels_db(reply, "sbl", 100)).all(axis=1)
+    assert blank.tolist() == [False] * 20 + [True] * 40 + [False] * 40 + [True] * 20
+
+
+def test_rows_asked_for_bit_by_bit_are_those_of_one_question():
+    feed, held_s, rows = Feed("north"), None, {}
+    for each in windows(0, 3):
+        reply = ask(heard([each], feed).streams, grams=pixels(row_s=0.2, held_s=held_s))
+        if painted := reply["grams"].get("sbl"):
+            fresh = levels_db(reply, "sbl", 100)
+            assert held_s is None or len(fresh) <= 2
+            rows |= {painted["top"] - index: row for index, row in enumerate(fresh)}
+            held_s = painted["held_s"]
+    whole = levels_db(ask(feed.streams, grams=pixels(row_s=0.2, rows=15)), "sbl", 100)
+    np.testing.assert_array_equal([rows[number] for number in range(14, -1, -1)], whole)
+
+
+def test_old_rows_stay_in_reach_and_take_no_more_memory():
+    def rows(first, last):
+        return (spectrum(tick / 2, [10 + tick // 1000] * 8) for tick in range(first, last))
+
+    feed = heard(rows(1, 3500))
+    tracemalloc.start()
+    heard(rows(3500, 4500), feed)
+    grown, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert grown < 20_000
+    for end_s, over_db in (100, 10), (700, 11), (2200, 14):
+        reply = ask(feed.streams, end_s=end_s, grams=pixels(0, 3.5))
+        assert (levels_db(reply, "sbl", 100) == over_db).all()
+
+
+def test_the_probe_finds_the_line_beside_the_cursor():
+    probe = {"gram": "sbl", "low": LINE_HZ - 1, "high": LINE_HZ + 6, "time_s": 1.0, "row_s": 0.05}
+    found = ask(heard(windows(0, 2)).streams, probe=probe)["probe"]
+    assert found == {"place": LINE_HZ, "over_db": pytest.approx(50), "level_db": pytest.approx(-40)}
+
+
+def test_tracks_are_those_of_the_span_in_view():
+    feed = heard(chain(windows(0, 10, tracks=[1]), windows(10, 20, tracks=[2])))
+    (now,) = ask(feed.streams, span_s=5, details=True)["tracks"]
+    (then,) = ask(feed.streams, end_s=8, span_s=5, details=True)["tracks"]
+    assert (now["track"], now["frequency_hz"], now["bearing_deg"]) == (2, 200.2, None)
+    assert then["track"] == 1
+    assert all(3 < time_s <= 8 and hz == pytest.approx(100 + time_s / 100, abs=1e-3) for time_s, hz, _ in then["path"])
+
+
+def test_saved_tracks_have_utc_and_no_formula():
+    lines = [line(1, 1.0), line(2, 1.0, method="=1+1")]
+    feed = heard([message("tonals", 0.5, 1.0, epoch=MIDNIGHT, lines=lines)])
+    rows = list(csv.DictReader(ask(feed.streams, csv=True)["csv"].splitlines()))
+    assert [(row["track"], row["method"], row["frequency_hz"]) for row in rows] == [
+        ("1", "sbl", "100.01"),
+        ("2", "", "200.01"),
+    ]
+    assert rows[0]["utc"] == "2024-06-02T00:00:01.000Z"
+
+
+def test_malformed_messages_leave_the_history_alone():
+    good = spectrum(3.0, np.zeros(400))
+    faults = [{"level_db": "loud"}, {"level_db": np.zeros((2, 400))}, {"step_hz": 0}, {"first_hz": None}]
+    feed = heard(windows(0, 2))
+    before = ask(feed.streams, grams=pixels())
+    feed.take([b"sbl/north/", b"\xc1"])
+    heard([replace(good, body=good.body | fault) for fault in faults], feed)
+    heard([message(kind, 2.5, 3.0) for kind in ("sbl", "tonals", "rtfm", "bearings", "events")], feed)
+    assert ask(feed.streams, grams=pixels()) == before
+
+
+def test_a_restarted_source_starts_afresh_and_its_earlier_run_stays():
+    feed = heard(chain(windows(0, 5), windows(0, 1, run="b"), [status("a")], windows(1, 2, run="b")))
+    assert {name: (each.run, each.extent_s, each.health()["state"]) for name, each in feed.streams.items()} == {
+        "north": ("b", (0, 2), "starting"),
+        "north (earlier run)": ("a", (0, 5), "ended"),
+    }
+
+
+def ask_folder(folder, **fields):
+    return folder.answer(question_about(folder.answer(Question()), **fields))
+
+
+def test_stored_results_show_what_the_live_stream_did(tmp_path):
+    messages = list(windows(0, 20, epoch=MIDNIGHT - 10))
+    record(tmp_path, messages)
+    fields = {"end_s": 15, "span_s": 10, "grams": pixels(rows=10, row_s=1), "details": True}
+    stored, live = ask_folder(StoredFolder(tmp_path), **fields), ask(heard(messages).streams, **fields)
+    assert stored["utc"] == live["utc"] == MIDNIGHT + 5
+    assert [track["track"] for track in stored["tracks"]] == [1, 2]
+    assert stored["tracks"][0]["age_s"] == pytest.approx(14.5, abs=1)
+    np.testing.assert_allclose(levels_db(stored, "sbl", 100), levels_db(live, "sbl", 100), atol=2)
+    assert (levels_db(stored, "sbl", 100)[:, 30] == 50).all()
+
+
+def test_a_view_of_weeks_reads_only_a_few_rows_for_each_on_screen(tmp_path, monkeypatch):
+    def weeks():
+        for end_s in range(600, 14 * DAY_S + 1, 600):
+            yield spectrum(end_s, [10 + (end_s - 1) // DAY_S] * 8, 600, MIDNIGHT)
+            yield message("tonals", end_s - 600, end_s, epoch=MIDNIGHT, lines=[line(1, end_s)])
+
+    record(tmp_path, weeks())
+    unpacked, unpack = [], PackedRow.unpack
+    monkeypatch.setattr(PackedRow, "unpack", lambda row: unpacked.append(row) or unpack(row))
+    folder = StoredFolder(tmp_path)
+    whole = ask_folder(folder, grams=pixels(0, 3.5, columns=1, rows=56, row_s=DAY_S / 4))
+    np.testing.assert_allclose(levels_db(whole, "sbl", 1).ravel(), np.repeat(np.arange(23, 9, -1), 4), atol=0.5)
+    assert len(unpacked) < 300
+    unpacked.clear()
+    an_hour = ask_folder(folder, end_s=5.5 * DAY_S, grams=pixels(0, 3.5, columns=1, rows=60, row_s=60))
+    assert (levels_db(an_hour, "sbl", 1) == 15).all()
+    assert len(unpacked) < 30
+
+
+def test_each_stored_run_is_a_choice_and_the_newest_comes_first(tmp_path):
+    record(tmp_path, chain(windows(0, 1, "a", MIDNIGHT), windows(0, 1, "b", MIDNIGHT + 60)), name="north")
+    reply = StoredFolder(tmp_path).answer(Question())
+    assert reply["streams"] == ["north, run 2: 2024-06-02 00:01 UTC", "north, run 1: 2024-06-02 00:00 UTC"]
+    assert reply["run"] == "b"
