@@ -11,7 +11,7 @@ from operator import attrgetter
 from hydrotone.algorithms.detect.line import RESUME_SCORE, Line
 
 _CONFIRM_WINDOWS = 4.0  # a line at the threshold must stay there this long, and a stronger one for less
-_SUREST_SCORE, _SUREST_DOUBTFUL_SCORE = 8.0, 1.5  # beyond these, confirming gets no quicker
+_SUREST_SCORE, _SUREST_DOUBTFUL_SCORE = 10.0, 1.5  # beyond these, confirming gets no quicker
 _GATE_CELLS = 1.0
 _TIGHT_GATE_CELLS = 0.15  # for a doubtful line that has no track yet
 _LOFAR_GATE_CELLS = 0.4

@@ -1,6 +1,9 @@
 """Checks of the settings against the input, made before any audio flows."""
 
+import numpy as np
+
 from hydrotone.algorithms.resample.layout import Layout
+from hydrotone.stream.calibration import offsets_db
 from hydrotone.stream.errors import UserError
 from hydrotone.stream.geometry import read_positions
 from hydrotone.stream.settings import Settings
@@ -26,6 +29,7 @@ def checked_channels(settings: Settings, channels: int) -> list[int]:
         )
     if settings.array and (rows := len(read_positions(settings.array))) != channels:
         raise UserError(f"{settings.array} has {rows} rows for {channels} input channels: give one row for each")
+    offsets_db(settings, chosen, np.zeros(1))  # a mistake in the calibration shows here, before anything starts
     return chosen
 
 

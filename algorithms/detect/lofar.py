@@ -7,7 +7,7 @@ import numpy as np
 from scipy.fft import fft
 
 from hydrotone.algorithms.arrays import Array
-from hydrotone.algorithms.detect.line import HOLD_SCORE, Line
+from hydrotone.algorithms.detect.line import HOLD_SCORE, RESUME_SCORE, Line
 from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, hann_peaks, signed_hz
 from hydrotone.algorithms.detect.threshold import deviations, threshold_excess
 from hydrotone.algorithms.floor import noise_floor
@@ -94,11 +94,12 @@ class Lofar:
         nearest = np.rint(places).astype(int) % self._points
         # A line that has ended lingers in the average, and a short sound fills only a few of its spectra.
         recent = history[-_RECENT:, nearest].mean(axis=0) - 1
-        lasting = (np.median(history[:, nearest], axis=0) - 1) / (excess[nearest] * 0.6)
-        scores = np.minimum(scores, np.maximum(lasting, HOLD_SCORE))
+        lasting = np.median(history[:, nearest], axis=0) - 1
+        needed = excess[nearest] * RESUME_SCORE
+        scores = np.minimum(scores, np.minimum(recent / needed, np.maximum(lasting / needed, HOLD_SCORE)))
         lines = []
         for k, hz in enumerate(signed_hz(places, self._points, self._rate).tolist()):
-            if recent[k] > (heights[k] - 1) / 5:
+            if scores[k] >= HOLD_SCORE and recent[k] > (heights[k] - 1) / 5:
                 floor_here = self.floor[nearest[k]]
                 level = max(self.power[nearest[k]] * heights[k] / ratio[nearest[k]] - floor_here, 1e-3 * floor_here)
                 snr = level / floor_here * HANN_BANDWIDTH_CELLS * self._rate / size

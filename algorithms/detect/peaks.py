@@ -18,8 +18,10 @@ def hann_peaks(
     """
     top = np.flatnonzero(ratio > 1 + HOLD_SCORE * excess)
     top = top[(ratio[top] >= ratio[top - 1]) & (ratio[top] > ratio[top + 1 - len(ratio)])]
-    before, at, after = np.log(np.maximum(ratio[[top - 1, top, top + 1 - len(ratio)]], 1e-30))
-    offset = (before - after) / (2 * (before - 2 * at + after))  # the main lobe is nearly a parabola in decibels
+    around = [top - 1, top, top + 1 - len(ratio)]
+    before, at, after = np.log(np.maximum(ratio[around] * floor[around] / floor[top], 1e-30))
+    # The main lobe is nearly a parabola in decibels.
+    offset = np.clip((before - after) / np.minimum(2 * (before - 2 * at + after), -1e-9), -1, 1)
     places, heights = top + offset, np.exp(at - (before - after) * offset / 4)
     cells = np.maximum(abs(places - places[:, None]) / points_a_cell, 1.3)
     side_lobes = ((heights > heights[:, None]) * heights / (np.pi * cells * (cells**2 - 1)) ** 2).sum(axis=1)

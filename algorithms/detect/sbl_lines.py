@@ -78,8 +78,9 @@ class SblLines:
         raised += skirts(places / self._points_a_cell, power)
         tapered = fit.periodogram[nearest] * (self._channels * HANN_BANDWIDTH_CELLS / self._size)
         scores = np.where(power < _LEAKAGE * tapered, power / (noise * excess), 0)
-        clear_scores = np.minimum(scores, (power - raised) / (noise * excess + raised * np.maximum(excess, _CONTRAST)))
-        lasting_scores = (lasting / noise - 1) / (excess * RESUME_SCORE)
+        clear = (power - raised) / (noise * excess + raised * np.maximum(excess, _CONTRAST))
+        clear_scores = np.minimum(scores, _as_gate(clear))
+        lasting_scores = _as_gate((lasting / noise - 1) / (excess * RESUME_SCORE))
         # Steadiness means little in a few windows. Without integration, a pair is left for the tracker to doubt.
         testable = len(amplitudes) >= STEADY_WINDOWS - 1
         frequency_hz = signed_hz(places, fit.points, self._rate)
@@ -93,10 +94,15 @@ class SblLines:
                 score = clear_scores[k]
             else:
                 doubtful = clear_scores[k] < 1
-            if not score > HOLD_SCORE:
+            if not (score > HOLD_SCORE and lasting_scores[k] > HOLD_SCORE / 2):
                 lines.append(None)
                 continue
             score = min(score, max(lasting_scores[k], HOLD_SCORE))
             span_s = fit.end_s - fit.start_s
             lines.append(Line(frequency_hz[k], 4 * power[k], snr[k], score, "sbl", span_s, amplitudes[:, k], doubtful))
         return lines
+
+
+def _as_gate(score: Array) -> Array:
+    """A test that is clearly passed should not slow a track's start: a line that has just begun passes only narrowly."""
+    return np.asarray(score * np.maximum(score, 1) ** 2)

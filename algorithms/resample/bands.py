@@ -53,7 +53,7 @@ class LowPass:
     def __init__(self, rate: float, channels: int, top_hz: float, first: int) -> None:
         self.chain = Chain(exact(rate), channels, first)
         self.chain.narrow(top_hz)
-        self._state = np.zeros((3, channels))
+        self._state = np.zeros((5, channels))
         self._seen = 0
 
     def push(self, block: Array, last: bool) -> Array:
@@ -119,13 +119,19 @@ class Wave:
 def _remove_offset(block: Array, state: Array, seen: int, memory: float) -> Array:
     """Subtract a running mean, which is the mean of all samples so far until it is `memory` samples long.
 
-    A channel that stands still gives exact silence, where the mean would leave a tail of rounding errors.
+    A channel that stands still gives exact silence, where the mean would leave a tail of rounding errors. And a mean
+    that a huge glitch has thrown far off is put back, where it would take a minute to return.
     """
     out = np.empty_like(block)
-    offset, previous, still = state[0], state[1], state[2]
+    offset, previous, still, recent, variance = state[0], state[1], state[2], state[3], state[4]
     for n in range(len(block)):
         weight = 1 / min(seen + n + 1, memory)
+        quick = max(weight, 20 / memory)
         for c in range(len(offset)):
+            recent[c] += quick * (block[n, c] - recent[c])
+            variance[c] += quick * ((block[n, c] - recent[c]) ** 2 + 1e-60 - variance[c])
+            if (offset[c] - recent[c]) ** 2 > 1e5 * variance[c] and not still[c]:
+                offset[c] = recent[c]
             still[c] = still[c] + 1 if block[n, c] == previous[c] else 0
             previous[c] = block[n, c]
             moving = still[c] < _STILL_SAMPLES

@@ -51,5 +51,10 @@ class Layout:
         return math.ceil(self.band_points / self.count)
 
     @property
+    def top_hz(self) -> float:
+        """The highest frequency that a sub-band holds."""
+        return self.centres_hz[-1] + float(self.rate) / 2
+
+    @property
     def centres_hz(self) -> list[float]:
         return [self.low_hz + (i * self.own_points + self.own_points // 2) * self.step_hz for i in range(self.count)]

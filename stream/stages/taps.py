@@ -80,7 +80,7 @@ class Taps:
         """Start the filters afresh at sample `index`, on the stream's own grid of strides."""
         layout, settings, count = self._layout, self._settings, len(self._channels)
         self._next = index
-        self._low_pass = LowPass(self._rate, count, layout.centres_hz[-1] + float(layout.rate) / 2, index)
+        self._low_pass = LowPass(self._rate, count, layout.top_hz, index)
         self._sub_bands = SubBands(self._low_pass.chain, layout, layout.centres_hz)
         self._band_strides = Strides(layout.hop, self._sub_bands.firsts)
         band_hz = layout.low_hz, layout.high_hz

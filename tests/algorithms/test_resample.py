@@ -29,7 +29,7 @@ def sines(rate, frequency_hz, seconds=1.0):
 
 def sub_bands(rate, band, audio):
     layout = Layout.plan(band, 0.5, 0.05, None)
-    low = LowPass(rate, audio.shape[1], layout.centres_hz[-1] + 160, 0)
+    low = LowPass(rate, audio.shape[1], layout.top_hz, 0)
     return layout, SubBands(low.chain, layout, layout.centres_hz).push(low.chain.push(audio, True), True)
 
 
