@@ -11,13 +11,15 @@ from hydrotone.algorithms.resample.fir import Resampler
 class Restorer:
     """Takes real samples at `rate_in` whose frequencies lie `offset_hz` too low. The output's `rate` is a whole number.
 
-    The first output sample stands for the same time as the first input sample.
+    The first input sample and the first output sample both stand for `start_s` in the stream.
     """
 
-    def __init__(self, rate_in: float, offset_hz: float, band_hz: tuple[float, float], columns: int) -> None:
+    def __init__(
+        self, rate_in: float, offset_hz: float, band_hz: tuple[float, float], columns: int, start_s: float
+    ) -> None:
         low, high = band_hz
         self.rate = math.ceil(round(max(rate_in, 2.5 * high), 6))
-        self._made = 0
+        self._made, self._first_cycle = 0, offset_hz * start_s % 1
         self._centre_hz = offset_hz + rate_in / 4 if offset_hz else 0.0
         self._resampler = None
         if offset_hz:  # the band lies around a quarter of the rate: keep that side only
@@ -35,6 +37,6 @@ class Restorer:
     def _raise(self, block: Array) -> Array:
         if not self._centre_hz:
             return block
-        cycles = (self._made + np.arange(len(block))) * (self._centre_hz / self.rate)
+        cycles = self._first_cycle + (self._made + np.arange(len(block))) * (self._centre_hz / self.rate)
         self._made += len(block)
         return np.asarray((2 * block * np.exp(2j * np.pi * cycles)[:, None]).real, np.float32)

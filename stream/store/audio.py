@@ -68,7 +68,9 @@ class AudioLog:
         else:
             self.end_stretch()
         if self._restorer is None:
-            self._restorer = Restorer(body["rate_hz"], body["offset_hz"], body["band_hz"], samples.shape[1])
+            self._restorer = Restorer(
+                body["rate_hz"], body["offset_hz"], body["band_hz"], samples.shape[1], wave.start_s
+            )
             self._time_s, self._after_gap = wave.start_s, True
         self._last = wave
         self._queue(self._restorer.push(samples), self._restorer.rate, wave)

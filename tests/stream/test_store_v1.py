@@ -1,0 +1,53 @@
+"""What users have stored opens in every later release."""
+
+import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from hydrotone.stream.store.reader import Store
+from hydrotone.stream.store.schema import SCHEMA
+from hydrotone.tools.export import FORMATS, export
+from tests.stored import MIDNIGHT, record, windows
+
+MANUAL = Path(__file__).parents[2] / "docs" / "store.md"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "hydrotone-2024-06-02.sqlite")) as database:
+        database.executescript(Path(__file__).with_name("store_v1.sql").read_text())
+    return tmp_path
+
+
+def test_it_reads(folder):
+    store = Store(folder)
+    (run,) = store.runs()
+    assert (run.run, run.stream, run.start_utc, run.settings["window"]) == ("a", "hydrotone", MIDNIGHT, 0.5)
+    (row,), (track,), (passage,) = store.detections("a"), store.tracks("a"), store.episodes("a")
+    assert (row.frequency_hz, row.level_db, row.method, row.bearing_deg) == (10.5, -40, "sbl", 30)
+    assert (track.track, track.fundamental_hz, passage.event, passage.peak_db) == (1, 5.25, "vessel", -40)
+    waterfall = store.waterfall("a", "sbl")
+    assert waterfall.axis.tolist() == [10, 10.5, 11]
+    assert waterfall.layers["level_db"].tolist() == [[-300, -40.5, -91]]
+    assert waterfall.layers["floor_db"].tolist() == [[-90, -90, -89.5]]
+    assert all(export(store, name, folder / "export") for name in FORMATS)
+
+
+def test_a_live_run_appends(folder):
+    record(folder, windows(0, 1, "b", MIDNIGHT + 60))
+    assert [len(Store(folder).tracks(run)) for run in "ab"] == [1, 2]
+
+
+def test_the_manual_can_unpack_a_waterfall(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    names = {}
+    exec(next(code for code in re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.S) if "zlib" in code), names)
+    assert names["level_db"].tolist() == [-300, -40.5, -91]
+
+
+def test_the_manuals_name_every_column():
+    manuals = MANUAL.read_text() + MANUAL.with_name("results.md").read_text()
+    assert not [name for name in re.findall(r"^    ([a-z_0-9]+) ", SCHEMA, re.M) if f"`{name}`" not in manuals]

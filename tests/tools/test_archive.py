@@ -1,0 +1,107 @@
+import os
+import signal
+from collections import defaultdict
+from contextlib import closing
+from itertools import pairwise
+
+import numpy as np
+import psutil
+import pytest
+
+from hydrotone.algorithms.simulate import Line, Sea, Ship, ring_array
+from hydrotone.stream import analyze
+from hydrotone.stream.errors import UserError
+from hydrotone.stream.settings import Settings
+from hydrotone.stream.sources.files import FileSource
+from hydrotone.stream.store.reader import Store
+from hydrotone.tools.archive import chunks
+from hydrotone.tools.archive.cluster import connect
+from hydrotone.tools.archive.job import Job
+from tests.analysed import RATE, hydrotone, tones, write
+from tests.live import eventually
+
+GIVEN = {"band": (10, 200), "rtfm": False, "stride": 0.1}
+FLAGS = ("--band", "10:200", "--no-rtfm", "--stride", 0.1)
+
+
+def write_archive(folder):
+    """A ship that passes over two edges, a close pair, a faint line, and a gap longer than a lead-in, over midnight."""
+    harmonics = tuple(Line(21.3 * order, 30) for order in (1, 2, 3, 5, 7))
+    ships = [
+        Ship((Line(120.0, 25), Line(121.0, 25), Line(181.7, 6))),
+        Ship(harmonics, closest_s=125, closest_m=300, speed_m_s=6, audible_s=90),
+    ]
+    sea = Sea(RATE, ring_array(1), ships)
+    for time, seconds in {"01T235800": 100, "01T235940": 140, "02T000500": 80}.items():
+        write(folder / f"sea_202406{time}Z.wav", sea.read(seconds * RATE))
+    return folder
+
+
+def by_second(store):
+    """For each track, its frequency and family in each second."""
+    tracks = defaultdict(dict)
+    for row in store.detections(store.runs()[0].run):
+        tracks[row.track][int(row.end_s)] = row.frequency_hz, row.family
+    return tracks
+
+
+def agreement(one, other):
+    return sum(second in other and abs(other[second][0] - hz) <= 0.05 for second, (hz, _) in one.items())
+
+
+def test_a_job_that_loses_a_worker_and_is_resumed_gives_the_serial_results(tmp_path):
+    files, out = write_archive(tmp_path / "in"), tmp_path / "shared"
+    analyze(files, out=tmp_path / "serial", **GIVEN)
+    settings = Settings(source=[files], out=out, **GIVEN)
+    with connect(2) as client:
+        processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+        listening = [each for process in processes for each in process.net_connections() if each.status == "LISTEN"]
+        assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
+
+        job = Job(out, FileSource(settings), settings, client, longest_s=80)
+        assert job.chunks == 4
+        with closing(job.run()) as steps:
+            next(steps)
+            busy = eventually(lambda: [worker for worker, tasks in client.processing().items() if tasks])[0]
+            os.kill(client.run(os.getpid, workers=[busy])[busy], signal.SIGKILL)
+            with pytest.raises(UserError, match="still running"):
+                next(Job(out, FileSource(settings), settings, client).run())
+            next(steps)
+        changed = settings.model_copy(update={"window": 1.0})
+        with pytest.raises(UserError, match="unfinished job"):
+            Job(out, FileSource(changed), changed, client)
+        done = hydrotone("analyze", files, "--out", out, *FLAGS, "--scheduler", client.scheduler.address)
+    assert done.returncode == 0, done.stderr
+    assert "Resuming" in done.stdout
+    assert {path.name for path in out.iterdir()} == {
+        *("detections.csv", "tracks.csv", "events.csv", "overview.png"),
+        *("hydrotone-2024-06-01.sqlite", "hydrotone-2024-06-02.sqlite"),
+    }
+
+    stores = Store(tmp_path / "serial"), Store(out)
+    serial, shared = map(by_second, stores)
+    assert len(shared) == len(serial) >= 10
+    twins = {track: max(shared, key=lambda other: agreement(serial[track], shared[other])) for track in serial}
+    assert set(twins.values()) == set(shared)
+    agreeing = sum(agreement(serial[track], shared[twin]) for track, twin in twins.items())
+    assert agreeing >= 0.99 * max(sum(map(len, tracks.values())) for tracks in (serial, shared))
+    families = [{family for track in tracks.values() for _, family in track.values()} for tracks in (serial, shared)]
+    assert len(families[0]) == len(families[1]) > 1
+
+    expected, joined = (store.episodes(store.runs()[0].run) for store in stores)
+    assert [each.event for each in joined] == [each.event for each in expected] == ["vessel", "gap"]
+    np.testing.assert_allclose([each[1:5] for each in joined], [each[1:5] for each in expected], rtol=0, atol=1)
+    expected, joined = (store.waterfall(store.runs()[0].run, "fft") for store in stores)
+    np.testing.assert_array_equal(joined.end_s, expected.end_s)
+    np.testing.assert_allclose(joined.layers["level_db"], expected.layers["level_db"], atol=0.5)
+
+
+def test_chunks_follow_the_audio_and_not_the_calendar(tmp_path):
+    for month in (1, 6):
+        write(tmp_path / f"a_20240{month}01T000000Z.wav", tones(200))
+    settings = Settings(source=[tmp_path], **{"from": "40"})
+    source = FileSource(settings)
+    edges_s = chunks.plan(source, settings, workers=2, longest_s=100)
+    parts = [source.cut(round(a * RATE), round(b * RATE)) for a, b in pairwise(edges_s)]
+    assert [part.seconds for part in parts] == pytest.approx([90] * 4, abs=4)
+    assert sum(part.seconds for part in parts) == 360

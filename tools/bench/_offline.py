@@ -1,0 +1,38 @@
+"""What the benchmarks of `analyze` share."""
+
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+import soundfile
+
+from hydrotone.algorithms.simulate import Sea, demo_ships, ring_array
+from hydrotone.tools.bench._system import running
+
+RATE = 4000
+_BLOCK_S = 10
+
+
+def write_traffic(path: Path, seconds: int) -> Path:
+    """One channel of simulated ships."""
+    sea = Sea(RATE, ring_array(1), demo_ships())
+    with soundfile.SoundFile(path, "w", RATE, 1, "PCM_24") as file:
+        for _ in range(seconds // _BLOCK_S):
+            file.write(np.clip(sea.read(_BLOCK_S * RATE), -1, 1))
+    return path
+
+
+def measure_analyze(*arguments: object) -> tuple[float, float]:
+    """The command's seconds from start to exit, and the peak resident MB of its main process."""
+    began, peak_bytes = time.perf_counter(), 0
+    with running("analyze", *arguments, "--overwrite") as process:
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak_bytes = max(peak_bytes, process.memory_info().rss)
+            time.sleep(0.02)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, process.args)
+    return time.perf_counter() - began, peak_bytes / 1e6
