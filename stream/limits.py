@@ -39,7 +39,7 @@ def checked_layout(settings: Settings, rate: float, channels: int) -> Layout:
     low, high = settings.band or (DEFAULT_BAND_HZ[0], min(DEFAULT_BAND_HZ[1], rate / 2))
     if high > rate / 2:
         raise UserError(
-            f"--band {low:g}:{high:g} is above the Nyquist rate of {rate:g} Hz audio: end it at {rate / 2:g} Hz or below"
+            f"--band {low:g}:{high:g} is above the Nyquist rate of {rate:g} Hz audio: end it by {rate / 2:g} Hz"
         )
     layout = plan_layout(settings, (low, high))
     if high - low < layout.cell_hz:

@@ -35,7 +35,7 @@ def is_compiled() -> bool:
 
 
 def warm_up(settings: Settings, node_names: Collection[str] | None = None) -> None:
-    """Compile or load the kernels of the source and of these nodes (by default all), so that no audio waits for that."""
+    """Compile or load the kernels of the source and of these nodes (by default all), before audio has to wait."""
     rate, seconds = 8000, 3
     sample = Settings(band=(0, 250), rtfm=settings.rtfm, rtfm_variant=settings.rtfm_variant, demon=settings.demon)
     nodes = [node for name, node in processors(sample).items() if node_names is None or name in node_names]

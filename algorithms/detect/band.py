@@ -18,7 +18,7 @@ _LOWEST_CELLS = 2.0  # nearer to 0 Hz, a line cannot be told from its mirror ima
 
 
 class Spectrum(NamedTuple):
-    """The power of a line at each point, and of the noise in one cell, summed over channels; a full-scale sine has 1."""
+    """A line's power at each point, and the noise in one cell, summed over channels; a full-scale sine has 1."""
 
     power: Array
     floor: Array
@@ -70,7 +70,7 @@ class BandAnalyser:
         return Spectrum(power, floor, self._step_hz / lofar.FINENESS, max(lane.span_s for lane in lanes)), lines
 
     def whitened_spectra(self) -> tuple[Array, Array]:
-        """The frequencies of the band's cells, and a recent window's spectra there (cells by channels) over the floor."""
+        """The frequency of each cell, and a recent window's spectra there (cells by channels) over the floor."""
         cells = np.arange(-int(self._seam_hz / self._cell_hz), int(self._seam_hz / self._cell_hz) + 1)
         frequency_hz = np.add.outer(self._centres_hz, cells * self._cell_hz).ravel()
         inside = (frequency_hz > self._layout.low_hz) & (frequency_hz < self._layout.high_hz)

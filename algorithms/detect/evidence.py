@@ -26,7 +26,7 @@ def clusters(gamma: Array, least: Array, points_a_cell: float, most: int) -> Arr
     found = np.full((points, 3), np.nan)
     count = 0
     while count < most:
-        peak = height.argmax()
+        peak = int(height.argmax())
         if height[peak] == 0:
             break
         total = mean = square = cube = 0.0

@@ -104,5 +104,5 @@ class SblLines:
 
 
 def _as_gate(score: Array) -> Array:
-    """A test that is clearly passed should not slow a track's start: a line that has just begun passes only narrowly."""
+    """A test that is passed should not slow a track's start, for a line that has just begun passes narrowly."""
     return np.asarray(score * np.maximum(score, 1) ** 2)

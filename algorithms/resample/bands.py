@@ -18,7 +18,7 @@ _NARROWEST_WAVE_HZ = 40.0
 
 
 class Chain:
-    """Stages in a row, each fed by the last. Stages are added while their signal's rate and first sample are tracked."""
+    """Filters in a row. `rate` and `first` are those of the last one's output."""
 
     def __init__(self, rate: Fraction, columns: int, first: int) -> None:
         self.rate, self.columns, self.first = rate, columns, first

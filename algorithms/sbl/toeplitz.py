@@ -66,7 +66,7 @@ def fold(covariance: Array, scale: float, taper: Array, points: int, folded: Arr
             target[j] = scale * row[j] + below[j]
             sums[j] += weight * taper[j] * row[j]
     lags[-1] /= 2
-    return spectrum(lags[::-1].copy(), points).real * (2 * scale / (taper * taper).sum())
+    return np.asarray(spectrum(lags[::-1].copy(), points).real * (2 * scale / (taper * taper).sum()))
 
 
 @kernel

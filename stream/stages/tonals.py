@@ -94,8 +94,13 @@ class _Analysis:
                 record = self._directions.record(tracks, *self._analyser.whitened_spectra(), good)
                 yield tap.derive("bearings", _start_s(end_s, window.sbl.span_s), end_s, **record)
         if self._is_due(tap, 1.0):
-            columns = (np.array([attrgetter(key)(t) for t in tracks]) for key in ("number", "line.frequency_hz"))
-            self._family_of = self._families.update(end_s, *columns, decibels([t.line.snr for t in tracks]))
+            numbers, frequency_hz = (
+                np.array([t.number for t in tracks]),
+                np.array([t.line.frequency_hz for t in tracks]),
+            )
+            self._family_of = self._families.update(
+                end_s, numbers, frequency_hz, decibels([t.line.snr for t in tracks])
+            )
         broadband_db = self._levels.level_db(window.noise_power)
         tonals = tap.derive("tonals", _start_s(end_s, window.sbl.span_s), end_s, lines=[], broadband_db=broadband_db)
         tonals.body["lines"] = self._describe(tracks, tonals)

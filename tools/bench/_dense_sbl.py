@@ -30,4 +30,4 @@ def solve(y: Array, points: int, sources: int, iterations: int) -> Array:
         factor = linalg.cholesky(model, lower=True, overwrite_a=True, check_finite=False)
         white_basis, white_y = (linalg.blas.dtrsm(1.0, factor, part, lower=True) for part in (basis, y))
         gamma = gamma * by_frequency(white_y.T @ white_basis) / (count * by_frequency(white_basis))
-    return gamma
+    return np.asarray(gamma)
