@@ -16,6 +16,8 @@ _SHAFT_HZ = (0.8, 60.0)
 _LOWEST_BLADE_HZ = 4.0
 _BLADES = (9, 7, 6, 5, 4, 8, 3, 2)  # in the order tried: a strong 4th and 8th are likelier four blades than eight
 _ORDERS = (*range(2, 11), 12, 14)  # of the strongest line, which may be twice the blade rate
+_USUAL_BLADES = range(3, 8)
+_UNUSUAL = 0.2  # the chance of any other order, against one of those
 _WANDER = 5e-4  # how far a change of speed moves one harmonic's peak against another's
 _SURE, _FAINT = 6.2, 3.0  # in standard deviations: the strongest line, and any other
 _SHAFT_LINE = 0.9  # the chance that the shaft rate itself shows
@@ -66,7 +68,7 @@ def propeller_rates(spectrum: Modulation) -> Rates:
     strongest_hz = float(peaks.frequency_hz[peaks.strongest])
     orders = [order for order in _ORDERS if _SHAFT_HZ[0] <= strongest_hz / order <= _SHAFT_HZ[1]]
     odds = {1: _ODDS} | {order: _odds(peaks, order) for order in orders}
-    order = max(odds, key=odds.__getitem__)
+    order = _untangle(peaks, max(odds, key=odds.__getitem__))
     rate_hz = strongest_hz / order
 
     number, _ = peaks.harmonics(order)
@@ -108,7 +110,18 @@ def _odds(peaks: _Peaks, order: int) -> float:
     teeth = np.array([k for k in range(1, 2 * order) if k != order])
     surprise = ((number == teeth[:, None]) / chance).max(axis=1)
     filled = np.where(teeth == 1, _SHAFT_LINE, np.array(_FILLED)[:, None])
-    return math.log((1 - filled + filled * surprise).prod(axis=1).mean())
+    return math.log((1 - filled + filled * surprise).prod(axis=1).mean() * (1 if order in _USUAL_BLADES else _UNUSUAL))
+
+
+def _untangle(peaks: _Peaks, order: int) -> int:
+    """Two shafts whose rates are in a simple ratio look like one slower shaft. If so, the order on the true one."""
+    number, _ = peaks.harmonics(order)
+    shown = number[(peaks.depth > _SPURS / 2 * peaks.depth[peaks.strongest]) & (peaks.deviations > _FAINT + 1)]
+    for blades in _USUAL_BLADES:
+        shaft, rest = divmod(order, blades)
+        if not rest and shaft > 1 and shaft in shown and math.gcd(*shown[shown % shaft > 0].tolist()) > 1:
+            return blades
+    return order
 
 
 def _blades(depths: Array, error: float) -> int | None:

@@ -54,7 +54,12 @@ class Passage:
         self.last_s, self.silent_s = time_s, 0.0
         self.evidence += evidence
         if len(lines := self.harmonics + self.unrelated) > _MOST_LINES:
-            self.release(set(sorted(lines, key=lambda line: (not line.silent_s, line.peak.level_db))[: _MOST_LINES // 2]))
+            self.release(
+                set(sorted(lines, key=lambda line: (not line.silent_s, line.peak.level_db))[: _MOST_LINES // 2])
+            )
+
+    def resembles(self, family: Sequence[Line]) -> bool:
+        return any(related(line, family[0]) for line in self.harmonics)
 
     def release(self, lines: set[Line]) -> None:
         self.harmonics = [line for line in self.harmonics if line not in lines]
@@ -70,7 +75,9 @@ class Passage:
             middle = lines[int(np.searchsorted(weight, weight[-1] / 2))].peak
             loudest = max(lines, key=lambda line: line.peak.level_db)
             peak = Reading(middle.time_s, loudest.peak.level_db)
-            count = sum(line.first_s - _FLICKER_S <= peak.time_s <= line.last_s for line in self.harmonics + self.unrelated)
+            count = sum(
+                line.first_s - _FLICKER_S <= peak.time_s <= line.last_s for line in self.harmonics + self.unrelated
+            )
             fundamental_hz = loudest.peak.fundamental_hz or loudest.fundamental_hz
             bearing = _bearing_deg([middle])
         peak_s = min(max(peak.time_s, self.start_s), self.last_s)

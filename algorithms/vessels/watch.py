@@ -100,7 +100,7 @@ class Vessels:
     def _passage_for(self, family: list[Line]) -> Passage:
         """The passage that had lines like these, or is under way where they are; or a new one."""
         near = [passage for passage in reversed(self._passages) if not lie_apart(family, passage.harmonics)]
-        alike = [passage for passage in near if any(related(line, family[0]) for line in passage.harmonics)]
+        alike = [passage for passage in near if passage.resembles(family)]
         under_way = [passage for passage in near if _engine_silent_s(passage) < _FAMILY_S]
         return next(iter(alike + under_way), None) or self._open(family)
 
@@ -109,8 +109,10 @@ class Vessels:
         harmonics = passage.harmonics
         rest = [line for line in harmonics if line not in others]
         staying, leaving = (others, rest) if harmonics[0] in others else (rest, others)
-        parted = self._open(leaving)
-        parted.evidence = passage.evidence
+        # They may be known elsewhere: two ships' harmonics change hands where they coincide.
+        homes = (other for other in self._passages if other is not passage and other.resembles(leaving))
+        parted = next(homes, None) or self._open(leaving)
+        parted.evidence += passage.evidence
         self._claim(parted, leaving)
         passage.last_s = max(passage.start_s, *(line.last_s for line in staying))
 
@@ -125,7 +127,11 @@ class Vessels:
         lines = [line for line in lines if line not in owned]
         telling = len(lines) >= _CROWD or any(line.moving for line in lines)
         excess_db = self._broadband.excess_db
-        passage = min(reversed(self._passages), key=_engine_silent_s, default=None)
+        # After a silence they are as likely the first sign of the next vessel.
+        going_on = [
+            p for p in self._passages if p.silent_s < _UNRELATED_S or not p.harmonics or set(lines) & set(p.unrelated)
+        ]
+        passage = min(reversed(going_on), key=_engine_silent_s, default=None)
         if telling or excess_db >= _RAISED_DB:
             passage = passage or self._open(lines if telling else [])
             passage.hear(time_s, step_s / _UNRELATED_S if telling or excess_db >= _LOUD_DB else 0.0)
