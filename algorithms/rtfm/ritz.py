@@ -8,9 +8,10 @@ import numpy as np
 
 from hydrotone.algorithms.arrays import Array
 from hydrotone.algorithms.jit import kernel
+from hydrotone.algorithms.rtfm.splines import spline_basis, spline_curves
 
 _SPANS = 12
-_ANCHORS_PER_E_FOLD = 48  # of rank, counted from the brightest point
+_ANCHORS_PER_E_FOLD = 32  # of rank, counted from the brightest point
 _STRAYS = 200  # further anchors, shared out by distance from the curve
 
 
@@ -19,10 +20,10 @@ def fast_ltsa(points: Array, neighbours: int = 20) -> Array:
     count, width = points.shape
     if not 3 < neighbours < count or width < 2:
         raise ValueError(f"cannot take 2 dimensions from {neighbours} neighbours in {points.shape} points")
-    centred = points.T - points.mean(axis=0)[:, None]
+    centred = points.T - points.T.mean(axis=1, keepdims=True)
     axes = np.linalg.eigh((centred @ centred.T).astype(float))[1][:, ::-1]
     axes[:, 0] *= -np.copysign(1, axes[:, 0].sum())  # so that the brightest point sorts first
-    rotated = axes.T.astype(points.dtype) @ points.T
+    rotated = axes.T.astype(centred.dtype) @ points.T
     order = np.argsort(rotated[0])
     rotated = rotated.take(order, axis=1).astype(np.float32, copy=False)
 
@@ -31,20 +32,18 @@ def fast_ltsa(points: Array, neighbours: int = 20) -> Array:
     if len(knots) < 2:
         return np.zeros((count, 2))
     anchors, weights = _anchors(rotated)
-    basis = _splines(rotated[0], np.pad(knots.astype(float), 3, mode="edge"))
-    misfits = _misfits(rotated, basis, _nearest(rotated, anchors, neighbours), np.sqrt(weights))
+    firsts, values, products = spline_basis(rotated[0], np.pad(knots.astype(float), 3, mode="edge"))
+    alignment = _alignment(rotated, _nearest(rotated, anchors, neighbours), weights, firsts, values)
 
     # The splines sum to 1, so removing their means takes away the constant solution and leaves one with no variance.
-    means = basis.T @ np.full(count, 1 / count)
-    variances, mixtures = np.linalg.eigh(basis.T @ basis - count * np.outer(means, means))
+    means = products.sum(axis=0) / count
+    variances, mixtures = np.linalg.eigh(products - count * np.outer(means, means))
     kept = variances > 1e-10 * count
     if kept.sum() < 2:
         return np.zeros((count, 2))
     mixtures = mixtures[:, kept] / np.sqrt(variances[kept])
-    best = mixtures @ np.linalg.eigh(mixtures.T @ (misfits.T @ misfits) @ mixtures)[1][:, :2]
-    coordinates = np.empty((count, 2))
-    coordinates[order] = basis @ best - means @ best
-    return coordinates
+    best = mixtures @ np.linalg.eigh(mixtures.T @ alignment @ mixtures)[1][:, :2]
+    return spline_curves(firsts, values, (best - means @ best).T.copy(), order).T
 
 
 def _anchors(points: Array) -> tuple[Array, Array]:
@@ -57,27 +56,6 @@ def _anchors(points: Array) -> tuple[Array, Array]:
     chances = np.minimum(_ANCHORS_PER_E_FOLD / np.arange(1, len(strays) + 1) + _STRAYS / strays.sum() * strays, 1)
     anchors = np.flatnonzero(np.diff(np.cumsum(chances).astype(int), prepend=0))
     return anchors, 1 / chances[anchors]
-
-
-@kernel
-def _splines(positions: Array, knots: Array) -> Array:
-    """Cubic B-splines (a column each) at ascending positions, by de Boor's recurrence."""
-    basis = np.zeros((len(positions), len(knots) - 4))
-    span = 3
-    for row in range(len(positions)):
-        x = positions[row]
-        while span < len(knots) - 5 and x >= knots[span + 1]:
-            span += 1
-        basis[row, span - 3] = 1
-        for degree in range(1, 4):
-            carried = 0.0
-            for i in range(degree):
-                left, right = knots[span + i + 1 - degree], knots[span + i + 1]
-                share = basis[row, span - 3 + i] / (right - left)
-                basis[row, span - 3 + i] = carried + (right - x) * share
-                carried = (x - left) * share
-            basis[row, span - 3 + degree] = carried
-    return basis
 
 
 @kernel
@@ -121,14 +99,15 @@ def _nearest(points: Array, anchors: Array, neighbours: int) -> Array:
 
 
 @kernel
-def _misfits(points: Array, basis: Array, members: Array, weights: Array) -> Array:
-    """What each patch's constant and two tangents leave unexplained of each spline: a row for each member."""
-    width, (patches, neighbours), splines = len(points), members.shape, basis.shape[1]
-    misfits = np.zeros((patches * neighbours, splines))
+def _alignment(points: Array, members: Array, weights: Array, firsts: Array, values: Array) -> Array:
+    """The alignment matrix between splines: what each patch's constant and two tangents leave unexplained of them."""
+    width, (patches, neighbours), splines = len(points), members.shape, firsts[-1] + 4
+    alignment = np.zeros((splines, splines))
     patch = np.zeros((width, neighbours))
     fitted = np.zeros((3, neighbours))
     fitted[0] = neighbours**-0.5
-    loadings = np.zeros(max(width, splines))
+    loadings = np.zeros(width)
+    explained = np.zeros((3, splines))
     for row in range(patches):
         for axis in range(width):
             mean = 0.0
@@ -138,7 +117,7 @@ def _misfits(points: Array, basis: Array, members: Array, weights: Array) -> Arr
             for i in range(neighbours):
                 patch[axis, i] -= mean / neighbours
         # Orthogonal iteration finds the tangents. The global principal axes are a close start.
-        for sweep in range(3):
+        for sweep in range(2):
             for tangent in range(1, 3):
                 for axis in range(width):
                     loadings[axis] = _dot(patch, axis, fitted, tangent) if sweep else axis == tangent - 1
@@ -148,19 +127,21 @@ def _misfits(points: Array, basis: Array, members: Array, weights: Array) -> Arr
                     for i in range(neighbours):
                         fitted[tangent, i] += loadings[axis] * patch[axis, i]
                 _orthonormalise(fitted, tangent)
-        misfit = misfits[row * neighbours :]
+        explained[:] = 0
         for i in range(neighbours):
-            for spline in range(splines):
-                misfit[i, spline] = weights[row] * basis[members[row, i], spline]
+            member = members[row, i]
+            first = firsts[member]
+            for a in range(4):
+                for b in range(4):
+                    alignment[first + a, first + b] += weights[row] * values[member, a] * values[member, b]
+                for fit in range(3):
+                    explained[fit, first + a] += fitted[fit, i] * values[member, a]
         for fit in range(3):
-            loadings[:] = 0
-            for i in range(neighbours):
-                for spline in range(splines):
-                    loadings[spline] += fitted[fit, i] * misfit[i, spline]
-            for i in range(neighbours):
-                for spline in range(splines):
-                    misfit[i, spline] -= fitted[fit, i] * loadings[spline]
-    return misfits
+            for a in range(splines):
+                if explained[fit, a]:
+                    for b in range(splines):
+                        alignment[a, b] -= weights[row] * explained[fit, a] * explained[fit, b]
+    return alignment
 
 
 @kernel
