@@ -59,7 +59,7 @@ def subscribe(
 
 def connect_display(socket: AnySocket, settings: "Settings") -> AnySocket:
     """Connect a new SUB socket, plain or asyncio, to the bus of these settings. The caller subscribes to topics."""
-    if settings.keys:
+    if settings.keys and settings.publish.startswith("tcp://"):
         secure_client(socket, server_secret(settings.keys))
     socket.subscribe(DISPLAY_MARK)
     connect(socket, settings.publish)

@@ -48,7 +48,7 @@ class StreamView:
         self.latest[message["kind"]] = message
         if message.get("event") in ("vessel_start", "vessel_end"):
             verb = "came" if message["event"] == "vessel_start" else "left"
-            self.passages.append(f"Vessel {message['vessel']} {verb} at {message['end_s']:.0f} s")
+            self.passages.append(f"Vessel {message.get('vessel')} {verb} at {message['end_s']:.0f} s")
 
     def render(self, most_rows: int | None) -> Iterator[RenderableType]:
         status, tonals = self.latest.get("status", {}), self.latest.get("tonals", {})
@@ -75,7 +75,10 @@ def show_table(messages: Iterable[Map], endpoint: str) -> None:
 
     def render() -> RenderableType:
         most_rows = max(3, console.height // max(1, len(views)) - 8) if console.is_terminal else None
-        parts = [part for view in list(views.values()) for part in view.render(most_rows)]
+        try:
+            parts = [part for view in list(views.values()) for part in view.render(most_rows)]
+        except (AttributeError, LookupError, TypeError, ValueError):
+            return Text(f"The last message from {endpoint} is malformed", "bold red")
         return Group(*parts) if parts else Text(f"Waiting for {endpoint}. Is it running, and does it need --key?")
 
     follower = threading.Thread(target=follow, daemon=True)

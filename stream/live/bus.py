@@ -73,6 +73,7 @@ class Bus:
 
     def close(self) -> None:
         self._vitals.silence()
+        self._public.disable_monitor()
         self._public.close(linger=LINGER_MS)
         self._vitals.network.finish()
 

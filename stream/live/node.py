@@ -7,17 +7,20 @@ from multiprocessing.connection import Connection
 from pkgutil import resolve_name
 
 from hydrotone.stream.errors import UserError
-from hydrotone.stream.live.logs import start_logging
+from hydrotone.stream.live.logs import mute_native_errors, start_logging
 from hydrotone.stream.live.vitals import Vitals
+from hydrotone.stream.sources.opening import source_kind
 
 
 def main(name: str, descriptor: str) -> int:
-    start_logging(name)
     supervisor = Connection(int(descriptor))
     try:
         job = supervisor.recv()
     except (EOFError, OSError):
         return 1
+    if name == "source" and source_kind(job.plan.settings) == "device":
+        mute_native_errors()
+    start_logging(name)
     vitals = Vitals(job, supervisor)
     try:
         vitals.start()

@@ -1,6 +1,7 @@
 """The node that reads the audio and makes the taps."""
 
 import logging
+import math
 import secrets
 import time
 from collections.abc import Iterator
@@ -26,11 +27,12 @@ def run(vitals: Vitals) -> None:
     settings, report = vitals.settings, vitals.report
     report.run = f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{secrets.token_hex(3)}"
     report.awaited = vitals.plan.awaited
-    source = _open(vitals)
-    # Only now, so that a wrong file or device is refused without waiting for Numba.
+    # A wrong file or device is refused without waiting for Numba. After a restart, the wait may be for the device.
+    source = None if report.restarts else open_source(settings)
     from hydrotone.stream.pipeline import is_compiled, warm_up
     from hydrotone.stream.stages.taps import Taps
 
+    source = source or _reopen(vitals)
     taps = Taps(settings, source.rate, source.channels, report.run)
     if source.seconds is not None:
         _check_length(source.seconds, taps.shortest_s)
@@ -66,13 +68,13 @@ def run(vitals: Vitals) -> None:
     _deliver_end(vitals, outbox, end)
 
 
-def _open(vitals: Vitals) -> Source:
-    """At first a source that cannot be opened is the user's mistake. After a restart it is an outage."""
+def _reopen(vitals: Vitals) -> Source:
+    """A device that was there before is not a mistake but an outage."""
     while True:
         try:
             return open_source(vitals.settings)
         except UserError as error:
-            if not vitals.report.restarts or source_kind(vitals.settings) != "device":
+            if source_kind(vitals.settings) != "device":
                 raise
             vitals.warn([str(error)])
             vitals.tick()
@@ -89,7 +91,7 @@ def _check_length(seconds: float, shortest_s: float) -> None:
 
 def _await_others(vitals: Vitals, live: bool) -> None:
     """A replay waits for every node and its subscribers. A live input waits only for nodes that are starting."""
-    began = reminded = time.monotonic()
+    began, said = time.monotonic(), list[str]()
     subscribers = 0 if live or vitals.report.restarts else vitals.settings.wait_for
     while vitals.tick():
         states = vitals.roll.states if vitals.roll else {}
@@ -100,13 +102,13 @@ def _await_others(vitals: Vitals, live: bool) -> None:
                 missing = ["bus"]
         else:
             missing = [node for node in others if states.get(node) != "running"]
-            if vitals.roll and vitals.roll.subscribers < subscribers:
-                missing.append(f"subscribers ({vitals.roll.subscribers} of {subscribers} have joined)")
+            if vitals.roll and vitals.roll.subscribers < subscribers and not missing:
+                missing, began = [f"subscribers ({vitals.roll.subscribers} of {subscribers} have joined)"], -math.inf
         if not missing:
             return
-        if time.monotonic() - reminded > REMINDER_S:
+        if missing != said and time.monotonic() - began > REMINDER_S:
             log.info("waiting for %s", ", ".join(missing))
-            reminded = time.monotonic() + 10 * REMINDER_S
+            said = missing
         time.sleep(REPORT_S / 5)
 
 

@@ -1,10 +1,13 @@
 """The nodes that put stages behind ZeroMQ: the processors, and the recorder."""
 
+import copy
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
+from hydrotone.stream.coverage import Coverage
 from hydrotone.stream.errors import UserError
 from hydrotone.stream.graph import processors
 from hydrotone.stream.live.transport import POLL_MS, SHORT_QUEUE, TAP_QUEUE, Inbox, Outbox
@@ -84,6 +87,7 @@ class StageLoop:
         self._outbox = Outbox(vitals.network, vitals.plan, self._report.node, vitals.shed, vitals.tick)
         self._producers = vitals.plan.producers(self._report.node)
         self._stages = make_stages()
+        self._coverage: Coverage = vitals.memo.get("coverage") or Coverage()
         self._last: Message | None = None
         self._ended: set[object] = set()
 
@@ -95,13 +99,24 @@ class StageLoop:
             if message.kind == "end":
                 self._end(message)
             else:
-                self._outbox.send(flow(self._stages, [message]))
+                self._outbox.send(self._with_gaps(flow(self._stages, [message])))
         except UserError:
             raise
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             # The stages may be half way through a step, so they start afresh; the loss shows as a gap.
             self._vitals.reject(f"{message.kind}: {error!r}")
             self._stages = self._make_stages()
+
+    def _with_gaps(self, results: Iterable[Message]) -> Iterator[Message]:
+        """Announce the gaps that no stage can know of: those left by a restart of this node or of the source."""
+        for result in results:
+            gap = self._coverage.add(result)
+            if result.kind == "tonals":
+                self._vitals.memo["coverage"] = copy.copy(self._coverage)
+                if gap:
+                    event = result.derive("events", *gap, event="gap")
+                    yield replace(event, captured=result.captured - (result.end_s - event.end_s))
+            yield result
 
     def _begin(self, run: str) -> None:
         stages, last, unfinished = self._stages, self._last, self._report.state != "ended"

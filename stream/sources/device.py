@@ -107,6 +107,8 @@ def _portaudio() -> Any:
         import sounddevice
     except OSError:
         raise UserError("sound cards need PortAudio, which is missing: install it (Debian: libportaudio2)") from None
+    except Exception as error:  # its PortAudioError, which cannot be named while the import fails
+        raise UserError(f"PortAudio does not start ({error}): check that the sound server is running") from None
     return sounddevice
 
 

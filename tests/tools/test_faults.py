@@ -54,7 +54,10 @@ def test_every_node_comes_back(tmp_path, fault):
     assert len(begun) == len(set(begun)) >= 3
     store = Store(tmp_path / "buoy")
     first, second = store.runs()
-    assert any(event.event == "gap" for event in store.events(first.run))
+    announced = [event for event in listener.of("events") if event["event"] == "gap"]
+    for each in (first, second):
+        assert any(event.event == "gap" for event in store.events(each.run))
+        assert any(event["run"] == each.run for event in announced)
     assert second.end_s == pytest.approx(listener.of("tonals")[-1]["end_s"], abs=0.1)
 
 

@@ -68,10 +68,14 @@ def rig():
         yield rig
 
 
-def test_devices_are_listed_and_a_wrong_name_gets_one_line(rig):
+def test_devices_are_listed_and_a_mistake_gets_one_line(rig):
     assert " rig\n" in rig.run(*HYDROTONE, "devices").stdout
-    done = rig.run(*HYDROTONE, "run", "device:sonar", "--no-display", "--no-rtfm", "--publish", free_endpoint())
+    options = ["--no-display", "--no-rtfm", "--no-demon", "--publish", free_endpoint()]
+    done = rig.run(*HYDROTONE, "run", "device:sonar", *options)
     assert done.stderr == "hydrotone: no input device matches 'sonar': choose one from `hydrotone devices`\n"
+    done = rig.run(*HYDROTONE, "run", "device:rig", "--input-channels", "500", *options)
+    assert "--input-channels" in done.stderr
+    assert done.stderr.count("\n") == 1
 
 
 def test_capture_survives_unplugging_zeros_and_a_frozen_server(rig, tmp_path):
