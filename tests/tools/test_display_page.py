@@ -213,7 +213,7 @@ def test_history_health_streams_and_text(browser):
             expect(state).to_have_text("Live")
             see_line(page, "sbl", 10, 209.5, 71.5)
             expect(page.locator("#figures dd")).to_have_text(["1/2", "12 ms", "3", "2 (7 s)"])
-            expect(page.locator("#channel-note")).to_have_text("2 dead")
+            expect(page.locator("#channel-note")).to_have_text("no. 2 dead")
 
             page.select_option("#row-seconds", "0.02")
             expect(tracks).to_have_text(["2"])

@@ -13,7 +13,7 @@ from hydrotone.tools.display.history import GramHistory, LineHistory, Ring
 from hydrotone.tools.display.results import MAX_VESSELS, GramInfo, line_records
 
 SILENT_S = 4.0  # `status` comes once a second
-MAX_POINTS = 1_000_000
+MAX_POINTS = 4_000_000
 
 _PERIODS_S = (0.02, 0.5, 5.0, 60.0)
 _FAST_GRAMS = ("sbl", "fft", "rtfm")  # the others never come often enough to need the shortest period

@@ -108,10 +108,10 @@ export function levelGrid(context, box) {
   return levels;
 }
 
-export function axisBelow(context, box, title) {
+export function axisBelow(context, box, title, chooseTicks) {
   const widest = Math.max(...box.across.map((value) => String(Math.round(value)).length));
   const decimals = box.reach(50) < 1 ? 3 : 0;
-  for (const value of ticks(...box.across, box.reach(16 + 6 * (widest + decimals)))) {
+  for (const value of chooseTicks(...box.across, box.reach(16 + 6 * (widest + decimals)))) {
     const x = Math.min(box.x(value), box.right - 1);
     const text = short(value);
     rule(context, x, box.bottom, 1, 4, ink.faint);

@@ -20,7 +20,7 @@ export function duration(seconds) {
 const isoText = (unixS) => new Date(Math.round(unixS * 1000)).toISOString();
 
 /** The time of day in UTC if that is known, else the time since the first sample. */
-export function clock(timeS, tenths = false, offsetS = feed.utcOffsetS) {
+function clock(timeS, tenths = false, offsetS = feed.utcOffsetS) {
   const end = tenths ? 21 : 19;
   if (offsetS !== null) return isoText(timeS + offsetS).slice(11, end);
   const sinceS = Math.max(timeS, 0) + 1e-6;
@@ -33,13 +33,15 @@ export function dateAndClock(timeS, tenths = false, offsetS = feed.utcOffsetS) {
   return offsetS === null ? text : `${isoText(timeS + offsetS).slice(0, 10)} ${text} UTC`;
 }
 
+const DAY_FORMAT = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
+
+export const dayAndMonth = (timeS) => DAY_FORMAT.format(Math.round(1000 * (timeS + feed.utcOffsetS)));
+
 /** A label for a tick on a time axis whose ticks are `stepS` apart. */
-export function tickTime(timeS, stepS) {
+function tickTime(timeS, stepS) {
   if (feed.utcOffsetS === null) return clock(timeS, stepS < 1);
   const iso = isoText(timeS + feed.utcOffsetS);
-  if (stepS >= 60 && iso.slice(11, 16) === "00:00") {
-    return new Date(iso).toLocaleDateString("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
-  }
+  if (stepS >= 60 && iso.slice(11, 16) === "00:00") return dayAndMonth(timeS);
   return iso.slice(11, stepS < 60 ? 19 : 16);
 }
 
@@ -47,6 +49,12 @@ export function tickTime(timeS, stepS) {
 export function ticks(low, high, leastStep) {
   const decade = 10 ** Math.floor(Math.log10(leastStep));
   return multiples(low, high, decade * [1, 2, 5, 10].find((factor) => factor * decade >= leastStep));
+}
+
+export function degreeTicks(low, high, leastStep) {
+  return leastStep > 20
+    ? multiples(low, high, [30, 45, 90].find((step) => step >= leastStep) ?? 180)
+    : ticks(low, high, leastStep);
 }
 
 const TIME_STEPS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];

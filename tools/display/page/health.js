@@ -3,8 +3,10 @@
 import { find, keepChildren, make, setText } from "./dom.js";
 import { duration, fixed } from "./format.js";
 import { feed, view } from "./state.js";
+import { spanS } from "./time.js";
 
 const SLOW_S = 0.5;
+const SAMPLED_S = 1200; // see stored.py
 
 /** The word in the header, its tone, and the banner's explanation if the feed needs one. */
 function condition() {
@@ -27,7 +29,15 @@ function condition() {
 function figures() {
   const { latency_s: latency, gaps, gap_s: gapS, shed, rejected, channels, state } = feed.health;
   const gapFigure = ["Gaps", gaps ? `${gaps} (${duration(gapS)})` : "0", gaps, "Stretches that were not analysed"];
-  if (state === "stored") return [["Length", duration(feed.last_s - feed.first_s), false, ""], gapFigure];
+  if (state === "stored") {
+    const sampled = ["View", "sampled", true, "A view this long can miss brief sounds. Choose fewer seconds a row."];
+    const lengthS = feed.last_s - feed.first_s;
+    return [
+      ...(Math.min(spanS(), lengthS) > SAMPLED_S ? [sampled] : []),
+      ["Length", duration(lengthS), false, ""],
+      gapFigure,
+    ];
+  }
   if (!channels?.length) return [];
   const good = channels.filter(({ flag }) => !flag).length;
   const drops = Object.entries({ ...shed, malformed: rejected }).filter(([, count]) => count);

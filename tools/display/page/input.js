@@ -63,7 +63,7 @@ function drawChannels(channels) {
 
 function describeChannels(channels) {
   const note = find("#channel-note");
-  const flagged = channels.filter(({ flag }) => flag).map(({ channel, flag }) => `${channel} ${flag}`);
+  const flagged = channels.filter(({ flag }) => flag).map(({ channel, flag }) => `no. ${channel} ${flag}`);
   const loudest = Math.max(...channels.map(({ level_db: level }) => level));
   setText(note, flagged.join(", ") || `all good, loudest ${fixed(loudest, 0)} dB FS`);
   note.title = note.textContent;

@@ -9,6 +9,9 @@ const PICK_PX = 7;
 const RING_PX = 2.5;
 const RING_EVERY_PX = 30;
 const MOST_TEETH = 400;
+const STEADY_LABEL_DB = 4; // so that neighbours of equal strength do not take turns
+
+let hadLabel = [];
 
 /** Whether the track was still there at the top of the view. */
 export const isPresent = (track) =>
@@ -66,16 +69,18 @@ export function drawTracks(context, plot, kind, ringed) {
       }
       lastPeriod = period;
     }
-    context.strokeStyle = trackColour(track);
-    context.stroke();
+    // The dark rim keeps a ring visible on a bright line.
+    Object.assign(context, { strokeStyle: `${ink.page}90`, lineWidth: 2.5 }).stroke();
+    Object.assign(context, { strokeStyle: trackColour(track), lineWidth: 1 }).stroke();
   }
 }
 
 /** A pointer above each present track, with its frequency where there is room: the strongest first. */
 export function drawTrackMarks(context, plot, labelled) {
   const shown = feed.tracks.filter((track) => isPicked(track) || (view.showTracks && isPresent(track)));
+  const claim = ({ track, snr_db: snr }) => snr + (hadLabel.includes(track) ? STEADY_LABEL_DB : 0);
   const taken = [];
-  for (const track of shown.sort((a, b) => isPicked(b) - isPicked(a) || b.snr_db - a.snr_db)) {
+  for (const track of shown.sort((a, b) => isPicked(b) - isPicked(a) || claim(b) - claim(a))) {
     const x = plot.x(track.frequency_hz);
     if (x < plot.left || x > plot.right) continue;
     context.fillStyle = trackColour(track);
@@ -85,9 +90,10 @@ export function drawTrackMarks(context, plot, labelled) {
     const middle = Math.max(x, half - 3);
     if (labelled && taken.every(([other, otherHalf]) => Math.abs(other - middle) > half + otherHalf)) {
       label(context, text, middle, plot.top - 11, "center", trackColour(track));
-      taken.push([middle, half]);
+      taken.push([middle, half, track.track]);
     }
   }
+  if (labelled) hadLabel = taken.map(([, , track]) => track);
 }
 
 /** The harmonic numbers in view, or none if they would be a solid block. */

@@ -1,7 +1,8 @@
 // One panel: a spectrum over its waterfall, with an axis and a colour bar.
 
+import { find } from "./dom.js";
 import { axisBelow, Box, ink, label, rule, surface } from "./draw.js";
-import { short, ticks } from "./format.js";
+import { degreeTicks, short, ticks } from "./format.js";
 import { attachGestures } from "./gestures.js";
 import { drawColourMap, Gram } from "./gram.js";
 import { drawCombs, drawCursor, drawTrackMarks, drawTracks } from "./overlays.js";
@@ -21,7 +22,7 @@ export class Panel {
   /** `spec` is an entry of PANELS in panels.js. */
   constructor(name, spec) {
     Object.assign(this, { name, spec, kind: axisKind(name), gram: new Gram(spec.look) });
-    this.element = document.querySelector("#panel-template").content.firstElementChild.cloneNode(true);
+    this.element = find("#panel-template").content.firstElementChild.cloneNode(true);
     this.element.id = name;
     this.canvas = this.element.querySelector("canvas");
     this.canvas.ariaLabel = `${spec.title} waterfall`;
@@ -80,7 +81,7 @@ export class Panel {
     });
     if (this.kind === "frequency") drawTrackMarks(context, plot, isLarge);
     if (this.kind !== "direction") drawCombs(context, strip, plot);
-    axisBelow(context, plot, this.spec.across(this.axis));
+    axisBelow(context, plot, this.spec.across(this.axis), this.kind === "direction" ? degreeTicks : ticks);
     this.#drawColourBar(context, plot);
   }
 

@@ -1,8 +1,8 @@
 // Which panels there are, and their rows with a time axis each.
 
-import { setText } from "./dom.js";
+import { find, make, setText } from "./dom.js";
 import { ink, label, rule, surface } from "./draw.js";
-import { fixed, timeTicks } from "./format.js";
+import { dayAndMonth, fixed, timeTicks } from "./format.js";
 import { attachTimeWheel } from "./gestures.js";
 import { Panel } from "./panel.js";
 import { change, feed, view } from "./state.js";
@@ -78,17 +78,17 @@ const switches = new Map(panels.map((panel) => [panel, makeSwitch(panel)]));
 let alone = null;
 
 function makeRow(members, className) {
-  const element = Object.assign(document.createElement("div"), { className });
-  const axis = Object.assign(document.createElement("canvas"), { className: "time-axis" });
+  const element = make("div", { className });
+  const axis = make("canvas", { className: "time-axis" });
   element.append(axis, ...members.map((panel) => panel.element));
-  document.querySelector("#panels").append(element);
+  find("#panels").append(element);
   const row = { element, axis, members, first: () => members.find((panel) => !panel.element.hidden) };
   attachTimeWheel(row);
   return row;
 }
 
 function makeSwitch(panel) {
-  const button = Object.assign(document.createElement("button"), { type: "button", title: "Show or hide this panel" });
+  const button = make("button", { type: "button", title: "Show or hide this panel" });
   button.onclick = () => {
     if (panel.element.hidden) switchedOff.delete(panel.name);
     else if (shownPanels().length > 1) switchedOff.add(panel.name);
@@ -101,7 +101,7 @@ function makeSwitch(panel) {
     alone = alone ? null : panel;
     change();
   };
-  document.querySelector("#panel-switches").append(button);
+  find("#panel-switches").append(button);
   return button;
 }
 
@@ -134,7 +134,10 @@ function drawTimeAxis(row) {
   const { plot } = row.first().boxes();
   const offset = row.first().canvas.offsetTop - row.axis.offsetTop;
   const { context, width } = surface(row.axis);
-  label(context, feed.utcOffsetS === null ? "Elapsed" : "UTC", width - 7, offset + plot.top - 14, "right");
+  const heading = feed.utcOffsetS === null ? ["Elapsed"] : ["UTC", dayAndMonth(topS())];
+  heading.forEach((text, line) => {
+    label(context, text, width - 7, offset + plot.top - 15 - 13 * line, "right");
+  });
   for (const [timeS, text] of timeTicks(topS() - spanS(), topS(), (28 * spanS()) / plot.height)) {
     const y = offset + plot.y(timeS);
     rule(context, width - 3, y, 3, 1, ink.faint);

@@ -2,7 +2,7 @@
 
 import { find, setText } from "./dom.js";
 import { dateAndClock, fixed } from "./format.js";
-import { feed, view } from "./state.js";
+import { change, feed, view } from "./state.js";
 import { spanS, topS } from "./time.js";
 
 const SNAP_PX = 3;
@@ -10,6 +10,9 @@ const GAP_PX = 16;
 
 const element = find("#readout");
 const cursorTimeS = () => topS() - view.cursor.share * spanS();
+
+// A finger does not leave as a mouse does, so its read-out stays until the next touch.
+addEventListener("pointerdown", (event) => event.pointerType === "touch" && change({ cursor: null }));
 
 /** Asks for the strongest point within a few pixels, since a line can be narrower than one. */
 export function probeRequest() {
