@@ -58,6 +58,11 @@ class Passage:
                 set(sorted(lines, key=lambda line: (not line.silent_s, line.peak.level_db))[: _MOST_LINES // 2])
             )
 
+    def began_by(self, lines: Sequence[Line]) -> None:
+        """Move the start back to when `lines` came, unless it has been told."""
+        if self.number is None:
+            self.start_s = min(self.start_s, *(line.first_s for line in lines))
+
     def resembles(self, family: Sequence[Line]) -> bool:
         return any(related(line, family[0]) for line in self.harmonics)
 

@@ -85,6 +85,7 @@ class Vessels:
             return
         passage = owners[0] if owners else self._passage_for(family)
         self._claim(passage, family)
+        passage.began_by(family)
         passage.hear(time_s, step_s / _FAMILY_S)
         others = [line for line in passage.harmonics if line.family != number]
         unlike = [line for line in others if not related(line, family[0])]
@@ -125,7 +126,9 @@ class Vessels:
                 owner.hear(time_s, 0.0)
             owned |= remnant
         lines = [line for line in lines if line not in owned]
-        telling = len(lines) >= _CROWD or any(line.moving for line in lines)
+        moving = [line for line in lines if line.moving]
+        newest = sorted(lines, key=lambda line: line.first_s)[_CROWD - 1 :]  # these made a crowd
+        telling = bool(moving or newest)
         excess_db = self._broadband.excess_db
         # After a silence they are as likely the first sign of the next vessel.
         going_on = [
@@ -133,7 +136,7 @@ class Vessels:
         ]
         passage = min(reversed(going_on), key=_engine_silent_s, default=None)
         if telling or excess_db >= _RAISED_DB:
-            passage = passage or self._open(lines if telling else [])
+            passage = passage or self._open(moving or newest)
             passage.hear(time_s, step_s / _UNRELATED_S if telling or excess_db >= _LOUD_DB else 0.0)
         if passage and not passage.silent_s:
             self._claim(passage, lines, harmonic=False)
@@ -150,6 +153,7 @@ class Vessels:
             self._claim(passage, [line for line in lines if line.fundamental_hz])
             self._claim(passage, lines, harmonic=False)
             passage.evidence += 1
+            passage.began_by(lines)
 
     def _open(self, lines: list[Line]) -> Passage:
         now_s = self._broadband.time_s

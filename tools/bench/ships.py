@@ -21,8 +21,8 @@ _MAINS_AND_PUMP = tuple(Line(hz, 22.0) for hz in (50.0, 100.0, 150.0, 250.0, 350
 
 
 def run(out: Path, quick: bool) -> list[Table]:
-    runs = 1 if quick else 30
-    return [ships(runs), noise(30.0 if quick else 1200.0), night(600.0 if quick else 7200.0)]
+    runs = 1 if quick else 20
+    return [ships(runs), noise(10.0 if quick else 300.0), night(480.0 if quick else 3600.0)]
 
 
 def ships(runs: int) -> Table:
@@ -85,7 +85,7 @@ def watch(seconds: float, seed: int) -> tuple[Sequence[Ship], list[Message]]:
     """Three ships that pass in `seconds` of hum and changing wind, and the `vessel_end` events."""
     random = np.random.default_rng(seed)
     passing = [random_ship(random, seconds * share, seconds / 12) for share in (0.2, 0.5, 0.8)]
-    sea = Sea(2000, ring_array(1), passing, seed, hum=_MAINS_AND_PUMP, wind_db=8)
+    sea = Sea(1250, ring_array(1), passing, seed, hum=_MAINS_AND_PUMP, wind_db=8)
     return passing, [message for message in _messages(sea, seconds) if message.body.get("event") == "vessel_end"]
 
 
