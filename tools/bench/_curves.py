@@ -36,8 +36,9 @@ def plot(path: Path, panels: Sequence[Curves], **y_axis: Any) -> list[Table]:
         for name in panel.points[0]:
             number = names.index(name)
             style = "k:" if "bound" in name else f"C{number}{'osv^D<>p'[number % 8]}-"
-            (handles[name],) = axes.plot(panel.x, [point[name] for point in panel.points], style, markersize=4)
-        axes.set(xlabel=panel.x_label, **y_axis)
+            values = [point[name] for point in panel.points]
+            (handles[name],) = axes.plot(panel.x, values, style, fillstyle="none")  # so that equal curves both show
+        axes.set(xlabel=panel.x_label, xticks=panel.x, **y_axis)
         if axes.get_yscale() == "log":
             axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
             axes.yaxis.set_major_formatter("{x:g}")

@@ -75,8 +75,8 @@ def reported_lines(hz: Array, snr_db: float, channels: int, detector: str, secon
     return [m.body["lines"] for m in messages if m.kind == "tonals" and m.end_s > seconds / 2][::10]
 
 
-def stream_resolution_hz(snr_db: float, channels: int, detector: str, seconds: float) -> float:
-    gaps_hz = np.tile(STREAM_GAPS_HZ, 3)
+def stream_resolution_hz(snr_db: float, channels: int, detector: str, seconds: float, copies: int) -> float:
+    gaps_hz = np.tile(STREAM_GAPS_HZ, copies)
     pairs = _spread_hz(len(gaps_hz))[:, None] + np.outer(gaps_hz, [0, 1])
     reports = reported_lines(pairs.ravel(), snr_db, channels, detector, seconds)
     found = [np.array([line["frequency_hz"] for line in lines]) for lines in reports]
@@ -103,7 +103,7 @@ def _rms(errors: Array) -> float:
 
 
 def run(out: Path, quick: bool) -> list[Table]:
-    trials, seconds = (1, 4) if quick else (20, 24)
+    trials, seconds, copies = (1, 4, 1) if quick else (20, 24, 3)
     paper_db, stream_db = ([10], [40]) if quick else ([-15, -10, -5, 0, 10, 20], [15, 20, 30, 40])
     paper_x, stream_x = ("SNR in a sample (dB)", paper_db), ("SNR in 1 Hz (dB)", stream_db)
 
@@ -114,7 +114,10 @@ def run(out: Path, quick: bool) -> list[Table]:
         Curves(
             f"Resolution at the default settings, {label}",
             *stream_x,
-            [{name: stream_resolution_hz(s, channels, d, seconds) for d, name in DETECTORS.items()} for s in stream_db],
+            [
+                {name: stream_resolution_hz(s, channels, d, seconds, copies) for d, name in DETECTORS.items()}
+                for s in stream_db
+            ],
         )
         for channels, label in {1: "1 channel", 4: "4 channels"}.items()
     ]
