@@ -1,5 +1,6 @@
 """The work of `hydrotone analyze`: say what was understood, analyse, and leave the reports."""
 
+import gc
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -76,6 +77,7 @@ def _warn(warnings: list[str]) -> int:
 
 
 def _report(out: Path) -> None:
+    gc.freeze()  # or importing Matplotlib, and then exiting, would each search all of Numba's objects for garbage
     from hydrotone.tools import overview
 
     store = Store(out) if day_files(out) else None
@@ -84,5 +86,6 @@ def _report(out: Path) -> None:
         raise UserError("no stretch of the audio is as long as one window: give more audio, or a shorter --window")
     export(store, "csv", out, overwrite=True)
     overview.draw(store, run, out / "overview.png")
+    tracks = sum(1 for _ in store.tracks(run.run))
     passages = sum(episode.event == "vessel" for episode in store.episodes(run.run))
-    click.echo(f"Tracks: {len(store.tracks(run.run))}. Vessel passages: {passages}. The results are in {out}")
+    click.echo(f"Tracks: {tracks}. Vessel passages: {passages}. The results are in {out}")

@@ -26,23 +26,23 @@ def draw(store: Store, run: Run, path: Path) -> None:
     """The SBL and FFT waterfalls with the tracks, under their mean spectra."""
     unit, unit_s = ("s", 1) if run.end_s <= 600 else ("min", 60) if run.end_s <= 18_000 else ("h", 3600)
     origin = "" if run.start_utc is None else f" from {iso(run.start_utc - run.start_s)}"
-    rows = store.detections(run.run, max_rows=_ROWS // 6)
-    dots = np.fromiter(((row.frequency_hz, row.end_s / unit_s) for row in rows), (float, 2))
+    summaries = {kind: _summarize(store, run, kind) for kind in ("sbl", "fft")}
+    band_hz = summaries["sbl"].frequency_hz[[0, -1]]
+    dots_hz, dots_s = _dots(store, run, *band_hz)
 
     # Placed by hand: an automatic layout would take longer than the analysis of a short clip.
     figure = Figure((15, 8), dpi=100)
-    for column, kind in enumerate(("sbl", "fft")):
-        summary, left = _summarize(store, run, kind), 0.055 + 0.455 * column
+    for column, (kind, summary) in enumerate(summaries.items()):
+        left = 0.055 + 0.455 * column
         spectrum, waterfall = figure.add_axes((left, 0.72, 0.42, 0.235)), figure.add_axes((left, 0.07, 0.42, 0.6))
-        band_hz = (summary.frequency_hz[0], summary.frequency_hz[-1])
         _plot_spectrum(spectrum, summary)
         spectrum.set_title(f"{kind.upper()}: mean spectrum, and waterfall with tracks in red", y=1)
-        extent = (*band_hz, run.start_s / unit_s, run.end_s / unit_s)
+        extent = (band_hz[0], band_hz[1], run.start_s / unit_s, run.end_s / unit_s)
         image = waterfall.imshow(
             summary.image_db, "Greys", aspect="auto", interpolation="nearest", origin="lower", extent=extent
         )
         image.set_clim(*_RANGE_DB)
-        waterfall.plot(*dots.T, "o", color="red", markersize=2.5, markeredgewidth=0, scalex=False, scaley=False)
+        waterfall.plot(dots_hz, dots_s / unit_s, "ro", markersize=2.2, markeredgewidth=0, scalex=False, scaley=False)
         waterfall.set(xlabel="Frequency (Hz)", facecolor="lightblue")
         if column == 0:
             spectrum.set_ylabel(f"Level (dB re {summary.reference})")
@@ -57,6 +57,17 @@ def _plot_spectrum(axes: Axes, summary: Summary) -> None:
     axes.plot(summary.frequency_hz, floor_db, linewidth=0.7, label="noise floor")
     axes.set(xlim=summary.frequency_hz[[0, -1]], ylim=(np.percentile(floor_db, 2) - 15, summary.mean_db.max() + 5))
     axes.legend(loc="upper right", ncols=2, fontsize="small")
+
+
+def _dots(store: Store, run: Run, low_hz: float, high_hz: float) -> tuple[Array, Array]:
+    """Hz and seconds: few enough to leave the lines visible, and on a grid, so that memory has a bound."""
+    hit = np.zeros((2 * _COLUMNS + 1, _ROWS + 1), bool)
+    step_hz, step_s = (high_hz - low_hz) / (2 * _COLUMNS), (run.end_s - run.start_s) / _ROWS
+    for row in store.detections(run.run, max_rows=_ROWS // 6):
+        column = min(max(round((row.frequency_hz - low_hz) / step_hz), 0), 2 * _COLUMNS)
+        hit[column, round((row.end_s - run.start_s) / step_s)] = True
+    columns, rows = hit.nonzero()
+    return low_hz + columns * step_hz, run.start_s + rows * step_s
 
 
 def _summarize(store: Store, run: Run, kind: str) -> Summary:

@@ -18,6 +18,7 @@ from hydrotone.stream.store.waterfalls import LAYERS, PackedRow, Row, Waterfall,
 
 _OF_RUN = "run_id = (SELECT id FROM runs WHERE run = ?)"
 _LONGEST_SLOT_S = 3600
+_LONGEST_FADE_S = 3600  # more than the tracker waits for a line, with any window
 
 
 class Run(NamedTuple):
@@ -66,8 +67,15 @@ class Store:
         rows = self._select(run, "recordings", Recording._fields, "ORDER BY start_s")
         return list(dict.fromkeys(map(Recording._make, rows)))
 
-    def tracks(self, run: str) -> list[Track]:
-        return join_tracks(map(Track._make, self._select(run, "tracks", Track._fields, "ORDER BY track")))
+    def tracks(self, run: str) -> Iterator[Track]:
+        """By number, except that a track that goes on into later days comes when it has ended."""
+        sql = f"SELECT {', '.join(Track._fields)} FROM tracks WHERE {_OF_RUN} ORDER BY track"
+        held: list[Track] = []
+        for start_s, _, path in self._spans(run):
+            yield from (track for track in held if track.end_s < start_s - _LONGEST_FADE_S)
+            held = [track for track in held if track.end_s >= start_s - _LONGEST_FADE_S]
+            held = join_tracks([*held, *map(Track._make, _query(path, sql, run))])
+        yield from held
 
     def events(self, run: str) -> Iterator[Event]:
         """The `events` messages, in the order in which they came."""

@@ -88,7 +88,8 @@ def test_a_full_disk_stops_the_analysis(tmp_path):
 )
 def test_recorded_audio_replays_at_the_right_frequency_level_and_time(tmp_path, settings):
     hz, rate = settings["band"][0] + 61.3, 4000
-    audio = 0.1 * np.sin(2 * np.pi * hz * np.arange(12 * rate) / rate)
+    audio = 0.1 * np.sin(2 * np.pi * hz * np.arange(15 * rate) / rate)
+    audio += np.random.default_rng(0).normal(0, 0.001, len(audio))
     write(tmp_path / "in" / "a_20240602T000000.250Z.wav", audio[: 3 * rate], rate)
     write(tmp_path / "in" / "a_20240602T000009.250Z.wav", audio[9 * rate :], rate)
     analyze(tmp_path / "in", out=tmp_path / "out", record_audio=True, rtfm=False, **settings)
@@ -99,8 +100,10 @@ def test_recorded_audio_replays_at_the_right_frequency_level_and_time(tmp_path, 
     inside = (time_s > 10) & (time_s < 11)
     assert samples[inside] == pytest.approx(0.1 * np.sin(2 * np.pi * hz * time_s[inside]), abs=0.002)
     again = analyze(tmp_path / "out" / "audio", rtfm=False, **settings)
-    assert again.detections.frequency_hz == pytest.approx(hz, abs=0.03)
-    assert again.detections.level_db == pytest.approx(-20, abs=0.3)
+    assert again.tracks.frequency_hz == pytest.approx([hz], abs=0.1)
+    inside = again.detections[(again.detections.start_s > 9.2) & (again.detections.end_s < 14.5)]
+    assert inside.frequency_hz == pytest.approx([hz] * 3, abs=0.005)
+    assert inside.level_db == pytest.approx(-20, abs=0.1)
     (gap,) = again.events[again.events.event == "gap"]
     assert (gap.start_utc - MIDNIGHT, gap.end_utc - MIDNIGHT) == pytest.approx((3.25, 9.25), abs=0.15)
     with pytest.raises(UserError, match="would remove the input"):

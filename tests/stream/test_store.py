@@ -83,7 +83,7 @@ def test_a_run_over_midnight_lies_in_two_files_and_reads_as_one(tmp_path):
     assert (run.start_s, run.end_s, run.start_utc, run.end_utc) == (0, 10, MIDNIGHT - 4.5, MIDNIGHT + 5.5)
     assert ends_s(store, start_s=3, end_s=7) == [3, 4, 5, 6]
     assert store.waterfall("a", "sbl", 2, 8).end_s == pytest.approx([3.95, 5.95, 7.95])
-    track = store.tracks("a")[0]
+    track, _ = store.tracks("a")
     assert (track.start_s, track.end_s, track.detections, track.high_hz) == (0, 10, 11, 100.1)
     assert track.frequency_hz == pytest.approx(100 + np.mean(ends_s(store)) / 100)
     assert store.kinds("a") == ["sbl"]

@@ -38,7 +38,7 @@ def test_it_reads(folder):
 
 def test_a_live_run_appends(folder):
     record(folder, windows(0, 1, "b", MIDNIGHT + 60))
-    assert [len(Store(folder).tracks(run)) for run in "ab"] == [1, 2]
+    assert [len(list(Store(folder).tracks(run))) for run in "ab"] == [1, 2]
 
 
 def test_the_manual_can_unpack_a_waterfall(folder, monkeypatch):

@@ -13,7 +13,7 @@ _CONNECT_S = 15
 _LOCAL = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
-    # Dask samples its workers' stacks a hundred times a second, and warns of every long task.
+    # Only the dashboard would show what these cost time to measure.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
 }
@@ -23,6 +23,10 @@ _LOCAL = {
 def connect(cluster: int | str) -> Iterator[Client]:
     """Start this many workers, which listen on this machine only, or join the scheduler at this address."""
     with ExitStack() as stack:
+        # Dask logs tracebacks for faults that it mends, and for those that the job reports in one line.
+        logger = logging.getLogger("distributed")
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL)
         if isinstance(cluster, str):
             try:
                 client = Client(cluster, timeout=_CONNECT_S)

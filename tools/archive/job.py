@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from distributed import Client, Future, KilledWorker, wait
+from distributed.client import ClosedClientError
+from distributed.comm.core import CommClosedError
 
 from hydrotone.stream.errors import UserError
 from hydrotone.stream.settings import Settings
@@ -66,8 +68,14 @@ class Job:
                     yield len(chunk.broadband)
                 for batch in joiner.finish():
                     writer.write(batch)
+        except KilledWorker:
+            raise _stopped("its workers keep dying, perhaps for lack of memory") from None
+        except (CancelledError, CommClosedError, ClosedClientError):
+            raise _stopped("the scheduler is gone") from None
+        except ImportError as error:
+            raise _stopped(f"the cluster lacks this release of Hydrotone ({error})") from None
         except (sqlite3.Error, OSError) as error:
-            raise UserError(f"the job stopped: {error}. Mend that, and repeat the command to resume") from None
+            raise _stopped(str(error)) from None
         for path in folder.day_files(self._folder).values():
             for part in folder.with_journals(path):
                 if part.exists():
@@ -83,7 +91,7 @@ class Job:
                 for later in islice(to_do, max(2 * self._threads() - len(running), 0)):
                     running[self._submit(later)] = later
                 for future in wait(list(running), return_when="FIRST_COMPLETED").done:
-                    self._collect(running.pop(future), future)
+                    _save(self._path(running.pop(future)), future.result())
             yield chunks.Chunk.unpack(self._path(number).read_bytes())
 
     def _submit(self, number: int) -> "Future[Any]":
@@ -94,19 +102,15 @@ class Job:
         )
         return future
 
-    def _collect(self, number: int, future: "Future[Any]") -> None:
-        try:
-            data = future.result()
-        except (KilledWorker, CancelledError) as error:
-            cause = "workers keep dying, perhaps for lack of memory" if isinstance(error, KilledWorker) else error
-            raise UserError(f"the job stopped: {cause}. Check the cluster, and repeat the command to resume") from None
-        _save(self._path(number), data)
-
     def _threads(self) -> int:
         return max(sum(self._client.nthreads().values()), 1)
 
     def _path(self, number: int) -> Path:
         return self._folder / f"chunk-{number:06d}.msgpack"
+
+
+def _stopped(cause: str) -> UserError:
+    return UserError(f"the job stopped: {cause}. Mend that, and repeat the command to resume")
 
 
 @contextmanager

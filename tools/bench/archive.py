@@ -14,6 +14,8 @@ def run(out: Path, quick: bool) -> list[Table]:
         measure_analyze(*common, "--to", 5)  # compiles, if need be
         ways = {"without Dask": (), "--workers 1": ("--workers", 1), "--workers 2": ("--workers", 2)}
         seconds = {way: measure_analyze(*common, *flags)[0] for way, flags in ways.items()}
-    rows = [[way, taken, audio_s / taken, seconds["--workers 1"] / taken] for way, taken in seconds.items()]
+    rows: list[list[str | float]] = [
+        [way, taken, audio_s / taken, seconds["--workers 1"] / taken] for way, taken in seconds.items()
+    ]
     header = ("Way", "Seconds", "Times real time", "Times one worker")
     return [Table(f"{audio_s:,} s of one channel at the default settings, from start to exit", header, rows)]

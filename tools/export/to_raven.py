@@ -27,7 +27,7 @@ def write(store: Store, folder: Path) -> None:
 def _selections(store: Store, run: Run, recordings: list[Recording]) -> Iterator[tuple[Any, ...]]:
     channel = (run.settings["channels"] or [1])[0]
     margin_hz = 0.5 / run.settings["window"]  # so that a steady line's box has a height
-    for number, track in enumerate(sorted(store.tracks(run.run), key=lambda track: track.start_s), 1):
+    for number, track in enumerate(store.tracks(run.run), 1):
         begin_s, end_s = track.start_s, track.end_s
         place: tuple[Any, ...] = ()
         if recordings:  # Raven lays the files end to end, without the gaps
