@@ -7,7 +7,6 @@ from collections import deque
 _WIND_DB_PER_S = 0.5 / 60  # the fastest rise that is put down to weather
 _FALL_S = 20.0
 _QUIETEST_S = 1200.0
-_SILENCE_DB = -200.0
 
 
 class Broadband:
@@ -16,7 +15,7 @@ class Broadband:
     def __init__(self) -> None:
         self._readings: deque[tuple[float, float]] = deque(maxlen=15)
         self._ambient_db = self._quietest_db = math.inf
-        self.level_db = _SILENCE_DB
+        self.level_db = -math.inf
         self.time_s = 0.0  # that `level_db` stands for
 
     @property
@@ -29,8 +28,6 @@ class Broadband:
         return self.level_db < self._quietest_db - 0.5
 
     def update(self, time_s: float, step_s: float, level_db: float) -> None:
-        if not _SILENCE_DB < level_db < math.inf:
-            return
         settled = len(self._readings) == self._readings.maxlen
         self._readings.append((time_s, level_db))
         self.time_s, self.level_db = map(statistics.median, zip(*self._readings, strict=True))

@@ -11,10 +11,12 @@ from hydrotone.algorithms.vessels.passage import Passage, VesselEvent, lie_apart
 
 _LONGEST_STEP_S = 5.0  # a gap counts for no more, so that it is not taken for silence
 _LONGEST_GAP_S = 600.0
+_SILENCE_DB = -200.0  # a dead input is a gap, not a quiet sea
 _STARTING_S = 8.0  # the detector has found the clear lines by then
 _FAINT_STARTING_S = 90.0
 _SHORT_STREAM_S = 600.0
 _GONE_S = 20.0
+_BRIEF_S = 2.5
 _FAMILY_S = 10.0  # of evidence from a family, to announce a vessel or to part two
 _UNRELATED_S = 25.0  # of evidence from other lines or the broadband level
 _RAISED_DB, _LOUD_DB = 3.0, 5.0  # a broadband rise that holds a passage open, and one that is evidence
@@ -40,7 +42,7 @@ class Vessels:
     def update(self, time_s: float, lines: Sequence[Report], broadband_db: float) -> list[VesselEvent]:
         """`lines` and `broadband_db` are those of a `tonals` message, with the families filled in."""
         elapsed_s = 1.0 if self._time_s is None else time_s - self._time_s
-        if elapsed_s <= 0:
+        if elapsed_s <= 0 or not _SILENCE_DB < broadband_db < math.inf:
             return []
         events = []
         if elapsed_s > _LONGEST_GAP_S:
@@ -84,9 +86,9 @@ class Vessels:
                 passage.hear(time_s, 0.0)
             return
         passage = owners[0] if owners else self._passage_for(family)
-        self._claim(passage, family)
-        passage.began_by(family)
         passage.hear(time_s, step_s / _FAMILY_S)
+        passage.began_by(family)
+        self._claim(passage, family)
         others = [line for line in passage.harmonics if line.family != number]
         unlike = [line for line in others if not related(line, family[0])]
         differs = len(family) >= _CROWD and (
@@ -145,7 +147,7 @@ class Vessels:
 
     def _reconsider(self, lines: list[Line]) -> None:
         """Make a passage of lines that were taken for background only because they were there from the start."""
-        lines = [line for line in lines if line.initial and not line.mains and _CROWD <= line.heard_s < STEADY_S]
+        lines = [line for line in lines if line.initial and not line.mains and _BRIEF_S < line.heard_s < STEADY_S]
         if len(lines) >= _CROWD:
             for line in lines:
                 line.background = line.initial = False

@@ -83,6 +83,11 @@ def test_hum_is_no_vessel(hum, seconds):
     assert passages(hear([hum], range(1, seconds))) == []
 
 
+def test_hum_that_stops_with_a_dead_input_is_no_vessel():
+    seconds = hear([PUMP], range(1, 800))
+    assert passages((second[0], [], -300.0) if 60 < second[0] < 150 else second for second in seconds) == []
+
+
 def test_hum_that_a_ship_has_hidden_is_still_hum():
     passing = ship(4, 400, lines=tuple(replace(line, snr_db=45) for line in ship(4, 400).lines))
     cavitation = lambda time_s: 20 * float(passing.gain(time_s))  # noqa: E731
@@ -135,6 +140,13 @@ def test_a_fade_or_a_short_gap_does_not_split_a_passage():
     seconds = [(time_s, lines, -45.0) for time_s, lines, _ in hear([passing], range(1, 1100), faded)]
     assert len(passages(seconds)) == 1
     assert len(passages(hear([passing], [time_s for time_s in range(1, 1100) if time_s % 300 < 60]))) == 1
+
+
+def test_a_recorder_that_wakes_once_an_hour_tells_of_the_ship_it_caught():
+    times = [hour * 3600 + second for hour in range(3) for second in range(1, 120)]
+    passing = ship(12, 3660, 3000, closest_m=9000)
+    (event,) = passages(hear([MAINS, passing], times))
+    assert (event.start_s, event.end_s) == (3601, 3719)
 
 
 def test_a_long_gap_ends_a_passage_where_the_audio_stopped():
