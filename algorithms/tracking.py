@@ -68,6 +68,11 @@ class Tracker:
                 track.seen_s = time_s
                 if track.number or self._confirm(track):
                     present.append(track)
+        # Until both lines of a pair have a track, the split may be chance, and the whole is the better measurement.
+        for track in present:
+            whole = track.line.whole
+            if whole and sum(other.line.whole is whole for other in present) == 1:
+                track.line = whole
         return sorted(present, key=attrgetter("line.frequency_hz"))
 
     def finish(self) -> list[Track]:

@@ -15,6 +15,7 @@ class Line:
     span_s: float  # of the audio behind it
     amplitudes: Array  # complex, snapshots by channels
     doubtful: bool = False  # it may be part of a neighbour, so a new track must wait for more evidence
+    whole: "Line | None" = None  # for one of a pair: the two measured as one line
 
 
 # With the default threshold, noise reaches these scores about once in 3,000 tests and once in a million.

@@ -61,9 +61,11 @@ class SblLines:
         double = refine(self._covariance, self._scale, self._u, start, np.inf)
         parts = self._judge(double, split[parents])
         for k in lower[np.diff(double.radians)[lower] > _CLOSEST_PAIR_CELLS * 2 * np.pi / self._size]:
-            if parts[k] is not None and parts[k + 1] is not None:
-                lines[parents[k]] = parts[k]
-                lines.append(parts[k + 1])
+            first, second = parts[k : k + 2]
+            if first and second:
+                first.whole = second.whole = lines[parents[k]]
+                lines[parents[k]] = first
+                lines.append(second)
 
     def _judge(self, refined: Refined, paired: Array) -> list[Line | None]:
         fit, noise = self._fit, refined.noise

@@ -1,0 +1,77 @@
+"""The manual's examples work, its links lead somewhere, and its reference is current."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+import soundfile
+
+from hydrotone.stream import analyze
+from hydrotone.tools import reference
+from hydrotone.tools.cli import hydrotone
+from tests.live import RATE, free_endpoint, tone
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+ENDPOINT = "tcp://127.0.0.1:5570"
+
+
+def examples(language):
+    pattern = re.compile(rf"^```{language}\n(.*?)^```", re.M | re.S)
+    return [pytest.param(code, id=page.stem) for page in PAGES for code in pattern.findall(page.read_text())]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Holds the files that the examples name."""
+    path = tmp_path_factory.mktemp("examples")
+    soundfile.write(path / "20240602_000000.wav", tone(5), RATE)
+    analyze(path / "20240602_000000.wav", out=path / "results")
+    for store in path.glob("results/*.sqlite"):
+        (path / store.name).symlink_to(store)
+    return path
+
+
+@pytest.mark.parametrize("code", [each for each in examples("python") if "curve_" not in each.values[0]])
+def test_python_examples_run(code, folder):
+    if ENDPOINT not in code:
+        printed = subprocess.run([sys.executable, "-c", code], cwd=folder, capture_output=True, text=True, check=True)
+        promised = re.findall(r"^print\(.*\)  # ([\[\d][\d. \]]*)$", code, re.M)
+        assert set(promised) <= set(printed.stdout.splitlines())
+        return
+    endpoint = free_endpoint()
+    program = Path(sys.executable).with_name("hydrotone")
+    run = [program, "run", "20240602_000000.wav", "--no-display", "--no-rtfm", "--speed", "max", "--wait-for", "1"]
+    client = [sys.executable, "-u", "-c", code.replace(ENDPOINT, endpoint).replace("timeout=5", "timeout=300")]
+    with subprocess.Popen(client, stdout=subprocess.PIPE, text=True) as listener:
+        try:
+            subprocess.run([*run, "--publish", endpoint], cwd=folder, check=True)
+            assert float(listener.stdout.readline().split()[1]) == pytest.approx(240, abs=0.5)
+        finally:
+            listener.kill()
+
+
+@pytest.mark.parametrize("script", [each for each in examples("sh") if re.search("^hydrotone ", each.values[0], re.M)])
+def test_commands_have_the_flags_that_the_manual_gives(script):
+    for line in re.findall(r"^hydrotone (.*)", script, re.M):
+        name, *arguments = shlex.split(line, comments=True)
+        command = hydrotone.get_command(click.Context(hydrotone), name)
+        assert command.make_context(name, arguments).params is not None
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_reference_is_current():
+    assert (ROOT / "docs/reference.md").read_text() == reference.page()
