@@ -53,6 +53,8 @@ def run_stream(settings: Settings, on_page: Callable[[str], object] = lambda url
             if supervisor.watch(until=supervisor.is_delivered) and url:
                 click.echo(f"The input has ended. The display stays at {url} until you press Ctrl-C.")
                 supervisor.watch()
+    if supervisor.is_delivered() and (lost := sum(child.report.rejected for child in supervisor.children.values())):
+        raise UserError(f"{lost} messages could not be processed, so the results have gaps: see the log above")
 
 
 def run_node(settings: Settings, node: str) -> None:

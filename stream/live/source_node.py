@@ -116,7 +116,8 @@ def _blocks(vitals: Vitals, source: Source) -> Iterator[Block]:
     settings, kind = vitals.settings, source_kind(vitals.settings)
     if isinstance(source, FileSource) and not settings.loop and "reached" in vitals.memo:
         source = source.cut(vitals.memo["reached"], source.span[1])  # a restarted replay goes on where it was
-    if kind in ("files", "demo") and settings.speed != "max":
+    replayed = kind in ("files", "demo") or (kind == "pipe" and "speed" in settings.model_fields_set)
+    if replayed and settings.speed != "max":
         return paced(source.blocks(), source.rate, settings.speed)
     return source.blocks()
 

@@ -15,6 +15,9 @@ def source_kind(settings: Settings) -> SourceKind:
         raise UserError("no source is given: name files, a folder, device:NAME, - or tcp://HOST:PORT")
     if len(kinds) > 1 and set(kinds) != {"files"}:
         raise UserError("only files can be joined into one stream: start one run for each other source")
+    for_files = {"--from": settings.from_, "--to": settings.to, "--start": settings.start, "--loop": settings.loop}
+    if kinds[0] != "files" and (given := [flag for flag, value in for_files.items() if value]):
+        raise UserError(f"{given[0]} applies to files only: leave it out for {settings.source[0]}")
     return kinds[0]
 
 

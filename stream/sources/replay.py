@@ -14,6 +14,8 @@ def paced(blocks: Iterator[Block], rate: float, speed: float) -> Iterator[Block]
     size = max(1, round(PIECE_S * speed * rate))
     due = None
     for block in blocks:
+        if not len(block.samples):
+            yield block
         for start in range(0, len(block.samples), size):
             utc = None if block.utc is None else block.utc + start / rate
             piece = Block(block.samples[start : start + size], block.index + start, utc)

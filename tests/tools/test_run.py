@@ -127,6 +127,7 @@ def is_alive(process):
         (["sea.wav", "--speed", "fast"], "or max"),
         (["sea.wav", "--name", "../up"], "--name"),
         (["tcp://127.0.0.1:1"], "--rate"),
+        (["-", "--loop"], "files only"),
     ],
 )
 def test_a_mistake_gets_one_line_and_makes_no_folder(recording, tmp_path, arguments, cause):

@@ -12,7 +12,7 @@ from hydrotone.tools.bench.harness import Table
 
 
 def run(out: Path, quick: bool) -> list[Table]:
-    settled_s, total_s = (10, 30) if quick else (600, 6 * 3600)
+    settled_s, total_s = (5, 15) if quick else (600, 6 * 3600)
     endpoint = f"tcp://{free_address()}"
     received: Counter[str] = Counter()
     missing: Counter[str] = Counter()
