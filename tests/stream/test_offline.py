@@ -100,7 +100,7 @@ def test_recorded_audio_replays_at_the_right_frequency_level_and_time(tmp_path, 
     inside = (time_s > 10) & (time_s < 11)
     assert samples[inside] == pytest.approx(0.1 * np.sin(2 * np.pi * hz * time_s[inside]), abs=0.002)
     again = analyze(tmp_path / "out" / "audio", rtfm=False, **settings)
-    assert again.tracks.frequency_hz == pytest.approx([hz], abs=0.1)
+    assert again.tracks.frequency_hz == pytest.approx([hz, hz], abs=0.1)  # the gap outlasts the first track
     inside = again.detections[(again.detections.start_s > 9.2) & (again.detections.end_s < 14.5)]
     assert inside.frequency_hz == pytest.approx([hz] * 3, abs=0.005)
     assert inside.level_db == pytest.approx(-20, abs=0.1)
@@ -123,3 +123,12 @@ def test_audio_rolls_over_and_is_whole_without_being_closed(tmp_path):
     assert len(files) == 3
     stored = np.concatenate([soundfile.read(path, dtype="float32", always_2d=True)[0] for path in files])
     np.testing.assert_array_equal(stored, np.concatenate(sent))
+
+
+def test_recorded_channels_of_an_array_keep_their_columns(tmp_path):
+    (tmp_path / "array.csv").write_text("x,y,z\n0,0,0\n3,0,0\n0,3,0\n3,3,0\n")
+    audio = tones(2)[:, None] * [1.0, 0.9, 0.8, 0.7]
+    given = {"band": (0, 200), "array": tmp_path / "array.csv", "channels": "4,1,2", "rtfm": False}
+    analyze(audio, rate=RATE, out=tmp_path, record_audio=True, **given)
+    stored, _ = soundfile.read(tmp_path / "audio" / "hydrotone-band-000001.wav")
+    assert stored.std(axis=0) / stored[:, 0].std() == pytest.approx([1, 0.9, 0, 0.7], abs=1e-3)
