@@ -12,7 +12,7 @@ from hydrotone.algorithms.simulate.ship import Line, Propeller, Ship
 _RING_SPACING_M = 1.4
 _ROUND_S = 360.0
 # A pair too close for an FFT of half a second, and a faint line that near ships all but hide.
-_MOORED = Ship((Line(612.0, 30.0), Line(613.0, 30.0), Line(787.3, 8.0)), closest_bearing_deg=235.0)
+_MOORED = Ship((Line(612.0, 30.0), Line(613.0, 30.0), Line(787.3, 10.0)), closest_bearing_deg=235.0)
 
 
 def ring_array(channels: int) -> Array:
