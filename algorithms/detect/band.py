@@ -37,7 +37,7 @@ class BandAnalyser:
     def __init__(self, layout: Layout, channels: int, tuning: Tuning) -> None:
         self._layout, self._channels = layout, channels
         self._centres_hz = layout.centres_hz
-        self._sub_bands = [SubBand(layout, channels, tuning) for _ in self._centres_hz]
+        self._sub_bands = [SubBand(layout, centre_hz, channels, tuning) for centre_hz in self._centres_hz]
         self._own = {fineness: self._own_points(fineness) for fineness in (1, lofar.FINENESS)}
         self._step_hz, self._cell_hz = layout.step_hz, layout.cell_hz
         self._seam_hz = (layout.own_points - layout.own_points // 2 - 0.5) * layout.step_hz  # above a centre
@@ -88,9 +88,6 @@ class BandAnalyser:
 
     def _join_lines(self, found: Sequence[list[Line]]) -> list[Line]:
         """Both neighbours see a line at their seam, not quite alike. So the cut goes where neither sees one."""
-        for centre_hz, lines in zip(self._centres_hz, found, strict=True):
-            for line in lines:
-                line.frequency_hz = float(line.frequency_hz + centre_hz)
         cuts = [max(self._layout.low_hz, _LOWEST_CELLS * self._cell_hz)]
         for centre_hz, (below, above) in zip(self._centres_hz, pairwise(found), strict=False):
             low, high = (centre_hz + self._seam_hz + side * _SEAM_CELLS * self._cell_hz for side in (-1, 1))

@@ -8,7 +8,7 @@ from scipy.fft import fft
 
 from hydrotone.algorithms.arrays import Array
 from hydrotone.algorithms.detect.line import HOLD_SCORE, RESUME_SCORE, Line
-from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, hann_peaks, signed_hz
+from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, hann_peaks, grid_hz
 from hydrotone.algorithms.detect.threshold import deviations, threshold_excess
 from hydrotone.algorithms.floor import noise_floor
 from hydrotone.algorithms.history import History
@@ -33,8 +33,9 @@ class _Look(NamedTuple):
 class Lofar:
     """One sub-band's LOFAR spectrum. Until a whole window has been heard, it uses the audio that there is."""
 
-    def __init__(self, rate: float, size: int, points: int, false_alarms: float) -> None:
+    def __init__(self, rate: float, centre_hz: float, size: int, points: int, false_alarms: float) -> None:
         self._rate, self._size, self._points, self._false_alarms = rate, size, points, false_alarms
+        self._centre_hz = centre_hz
         self._looks: deque[_Look] = deque(maxlen=_AVERAGED)
         self._explained_until = np.zeros(points, int)
         self._audio = History(size)
@@ -56,7 +57,7 @@ class Lofar:
 
     def explain(self, frequency_hz: float, reach_hz: float) -> None:
         """A strong line is here now. Leave it out, or it would haunt the average long after it has moved or ended."""
-        place, reach = (round(hz * self._points / self._rate) for hz in (frequency_hz, reach_hz))
+        place, reach = (round(hz * self._points / self._rate) for hz in (frequency_hz - self._centre_hz, reach_hz))
         np.put(self._explained_until, range(place - reach, place + reach + 1), self._count, "wrap")
 
     def step(self, sharing: Array, channels: int) -> list[Line]:
@@ -98,7 +99,7 @@ class Lofar:
         needed = excess[nearest] * RESUME_SCORE
         scores = np.minimum(scores, np.minimum(recent / needed, np.maximum(lasting / needed, HOLD_SCORE)))
         lines = []
-        for k, hz in enumerate(signed_hz(places, self._points, self._rate).tolist()):
+        for k, hz in enumerate(grid_hz(places, self._points, self._rate, self._centre_hz).tolist()):
             if scores[k] >= HOLD_SCORE and recent[k] > (heights[k] - 1) / 5:
                 floor_here = self.floor[nearest[k]]
                 level = max(self.power[nearest[k]] * heights[k] / ratio[nearest[k]] - floor_here, 1e-3 * floor_here)

@@ -32,6 +32,6 @@ def hann_peaks(
     return places[kept], heights[kept], scores[kept]
 
 
-def signed_hz(places: Array, points: int, rate: float) -> Array:
-    """The frequencies, from -rate / 2 to rate / 2, of places on a circular grid."""
-    return np.asarray(((places / points + 0.5) % 1 - 0.5) * rate)
+def grid_hz(places: Array, points: int, rate: float, centre_hz: float) -> Array:
+    """The true frequencies of places on a sub-band's circular grid."""
+    return np.asarray(((places / points + 0.5) % 1 - 0.5) * rate + centre_hz)

@@ -5,7 +5,7 @@ import numpy as np
 from hydrotone.algorithms.arrays import Array
 from hydrotone.algorithms.detect.evidence import behaviour, clusters, skirts, surroundings
 from hydrotone.algorithms.detect.line import HOLD_SCORE, RESUME_SCORE, Line
-from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, signed_hz
+from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, grid_hz
 from hydrotone.algorithms.detect.refine import Refined, refine
 from hydrotone.algorithms.sbl import WindowFit
 from hydrotone.algorithms.sbl.toeplitz import inverse_column
@@ -20,7 +20,7 @@ _MOST_LINES_A_CELL = 0.4
 
 
 class SblLines:
-    """The lines of one window of one sub-band. Frequencies are relative to its centre.
+    """The lines of one window of one sub-band.
 
     `covariance` is the fit's summed covariance, `windows` the newest windows that do not overlap (windows by samples
     by channels), and `excess` the threshold on (power / noise - 1) at each grid point. Powers in here are sums over
@@ -28,10 +28,17 @@ class SblLines:
     """
 
     def __init__(
-        self, fit: WindowFit, covariance: Array, depth: int, windows: Array, excess: Array, rate: float
+        self,
+        fit: WindowFit,
+        covariance: Array,
+        depth: int,
+        windows: Array,
+        excess: Array,
+        rate: float,
+        centre_hz: float,
     ) -> None:
         self._fit, self._covariance, self._windows, self._excess, self._rate = fit, covariance, windows, excess, rate
-        self._scale = 1 / depth
+        self._scale, self._centre_hz = 1 / depth, centre_hz
         self._size, self._channels = windows.shape[1:]
         self._points_a_cell = fit.points / self._size
         self._spanned = int((fit.end_s - fit.start_s) * rate / self._size + 1e-6)
@@ -85,7 +92,7 @@ class SblLines:
         lasting_scores = _as_gate((lasting / noise - 1) / (excess * RESUME_SCORE))
         # Steadiness means little in a few windows. Without integration, a pair is left for the tracker to doubt.
         testable = len(amplitudes) >= STEADY_WINDOWS - 1
-        frequency_hz = signed_hz(places, fit.points, self._rate)
+        frequency_hz = grid_hz(places, fit.points, self._rate, self._centre_hz).tolist()
         snr = power * self._rate / (fit.noise_variance[nearest] * self._channels)
         lines: list[Line | None] = []
         for k, score in enumerate(scores.tolist()):

@@ -9,7 +9,7 @@ from hydrotone.algorithms.arrays import Array
 from hydrotone.algorithms.detect import lofar
 from hydrotone.algorithms.detect.impulses import ImpulseLimiter
 from hydrotone.algorithms.detect.line import Line
-from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, hann_peaks, signed_hz
+from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, hann_peaks, grid_hz
 from hydrotone.algorithms.detect.sbl_lines import STEADY_WINDOWS, SblLines
 from hydrotone.algorithms.detect.sharing import NoiseSharing
 from hydrotone.algorithms.detect.threshold import deviations, threshold_excess
@@ -31,11 +31,11 @@ class Tuning:
 
 
 class SubBand:
-    """Takes one stride at a time. Frequencies are relative to the sub-band's centre."""
+    """Takes one stride at a time."""
 
-    def __init__(self, layout: Layout, channels: int, tuning: Tuning) -> None:
+    def __init__(self, layout: Layout, centre_hz: float, channels: int, tuning: Tuning) -> None:
         self._layout, self._channels, self._tuning = layout, channels, tuning
-        self._rate = float(layout.rate)
+        self._rate, self._centre_hz = float(layout.rate), centre_hz
         false_alarms = tuning.false_alarms / len(tuning.methods)
         window_s = 1 / layout.cell_hz
         self._sigmas = deviations(false_alarms, window_s, window_s + tuning.integration_s)
@@ -43,7 +43,9 @@ class SubBand:
         self._cell_of_point = np.rint(np.arange(layout.points) * layout.size / layout.points).astype(int) % layout.size
         self._point_of_cell = np.rint(np.arange(layout.size) * layout.points / layout.size).astype(int)
         self._taper = hann(layout.size)[:, None]
-        self.lofar = lofar.Lofar(self._rate, lofar.WINDOWS * layout.size, lofar.FINENESS * layout.points, false_alarms)
+        self.lofar = lofar.Lofar(
+            self._rate, centre_hz, lofar.WINDOWS * layout.size, lofar.FINENESS * layout.points, false_alarms
+        )
         self.spectra = np.zeros((layout.size, channels), complex)  # of a recent window, over the floor
         self._restart()
 
@@ -103,7 +105,9 @@ class SubBand:
         count = min(self._audio.count // size, STEADY_WINDOWS)
         windows = self._audio.last(count * size).reshape(count, size, -1)
         excess = self._excess(fit.looks, good_channels)
-        lines = SblLines(fit, covariance.matrix, len(covariance.energies), windows, excess, self._rate).find()
+        lines = SblLines(
+            fit, covariance.matrix, len(covariance.energies), windows, excess, self._rate, self._centre_hz
+        ).find()
         for line in lines:
             if line.score > _STRONG_SCORE:
                 self.lofar.explain(line.frequency_hz, self._layout.cell_hz)
@@ -118,7 +122,7 @@ class SubBand:
         )
         snrs = (heights - 1) * HANN_BANDWIDTH_CELLS * layout.cell_hz
         densities = floor[np.rint(places).astype(int) % layout.points] * (4 * self._channels / self._rate)
-        frequencies = signed_hz(places, layout.points, self._rate)
+        frequencies = grid_hz(places, layout.points, self._rate, self._centre_hz).tolist()
         tones = np.exp(-2j * np.pi * np.outer(places / layout.points, np.arange(layout.size)))
         amplitudes = tones @ (fit.snapshots * self._taper)
         return [

@@ -60,7 +60,9 @@ def test_a_line_at_a_seam_is_neither_lost_nor_doubled(hz):
 @pytest.mark.parametrize(("channels", "settings"), [(1, {}), (12, {"integration": 0})])
 def test_sbl_separates_a_pair_that_the_fft_cannot(channels, settings):
     audio = add_line(add_line(noise(12, channels), 100.2, 34), 100.7, 34)
-    assert frequencies(detect(audio, **settings)) == pytest.approx([100.2, 100.7], abs=0.05)
+    rows = detect(audio, all_detections=True, **settings)
+    assert frequencies(rows) == pytest.approx([100.2, 100.7], abs=0.05)
+    assert np.abs(rows.frequency_hz - 100.45).max() < 0.5
     assert len(by_track(detect(audio, detector="fft", **settings))) == 1
 
 

@@ -22,7 +22,7 @@ def run(out: Path, quick: bool) -> list[Table]:
 def _noise(seconds: float, channels: int, shared: float) -> Array:
     """White, with a one-sided density of 1."""
     white = np.random.default_rng(channels).standard_normal((round(seconds * RATE), channels + 1), np.float32)
-    return np.asarray(white[:, 1:] * (1 - shared) ** 0.5 + white[:, :1] * shared**0.5) * (RATE / 2) ** 0.5
+    return np.asarray((white[:, 1:] * (1 - shared) ** 0.5 + white[:, :1] * shared**0.5) * (RATE / 2) ** 0.5)
 
 
 def _detect(audio: Array, **settings: Any) -> Results:
