@@ -34,6 +34,7 @@ def serve(settings: Settings, on_alive: Callable[[], None]) -> None:
 
     `on_alive` is called once the display listens, and then once a second.
     """
+    os.nice(5)  # when cores are short, the pipeline comes first
     feed = Feed(settings.name)
 
     async def beat() -> None:

@@ -114,7 +114,7 @@ export class Gram {
       return this.decibels(code);
     };
     const { darkShare, darkDb, leastDb, mostDb } = this.look;
-    const low = Math.floor(clamp(quantile(darkShare), ...darkDb));
+    const low = Math.round(clamp(quantile(darkShare), ...darkDb));
     const high = Math.ceil(clamp(quantile(0.998), low + leastDb, low + mostDb));
     const [oldLow, oldHigh] = this.levels ?? [Infinity, Infinity];
     if (Math.abs(low - oldLow) > 1 || Math.abs(high - oldHigh) > 0.2 * (high - low)) this.levels = [low, high];
