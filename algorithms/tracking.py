@@ -105,44 +105,26 @@ class Tracker:
         return _GATE_CELLS
 
     def _associate(self, now: float, lines: list[Line]) -> list[Line]:
-        """Give lines to tracks, confirmed and nearest first. Return the lines that may start tracks of their own."""
+        """Give lines to the tracks that have none yet. Return the lines that may start tracks of their own."""
         tracks = [track for track in self._tracks if track.seen != now]
+        lines = sorted(lines, key=attrgetter("frequency_hz"))
+        cells = [line.frequency_hz * self._window_s for line in lines]
         expected = [track.expected for track in tracks]
-        pairs = []
-        for i, line in enumerate(lines):
-            cell = line.frequency_hz * self._window_s
+        rivals = []
+        for line, cell in zip(lines, cells, strict=True):
             near = range(bisect_left(expected, cell - _GATE_CELLS), bisect_right(expected, cell + _GATE_CELLS))
-            rivals = [j for j in near if abs(cell - expected[j]) < self._gate(tracks[j], line, now)]
-            for j in rivals:
-                # Two tracks must not live on by taking turns with one line, so the younger has a handicap.
-                younger = any(0 < tracks[other].number < tracks[j].number for other in rivals)
-                distance = abs(cell - expected[j])
-                pairs.append((not tracks[j].number, distance + younger * _HANDICAP_CELLS, distance, i, j))
-        pairs.sort()
-        owners: dict[int, tuple[int, float]] = {}
-        for _, _, distance, i, j in pairs:
-            if i not in owners and tracks[j].seen != now:
-                owners[i] = j, distance
-                tracks[j].seen = now
-        # Crossing lines merge for a while. A line that lies between two tracks steers neither, so that both come out
-        # on their own courses.
-        shared = {
-            i
-            for tentative, _, distance, i, j in pairs
-            if not tentative
-            and tracks[j].seen != now
-            and i in owners
-            and self._merged(tracks[j], distance, owners[i][1])
-        }
-        for i, (j, _) in owners.items():
-            tracks[j].line = lines[i]
-            if i not in shared:
+            rivals.append([j for j in near if abs(cell - expected[j]) < self._gate(tracks[j], line, now)])
+        owners = _match(cells, tracks, rivals)
+        for i, j in owners.items():
+            tracks[j].line, tracks[j].seen = lines[i], now
+        for i, j in owners.items():
+            # Crossing lines merge for a while. A line that lies between two tracks steers neither, so that both come
+            # out on their own courses.
+            reach = max(4 * abs(cells[i] - expected[j]), _TIGHT_GATE_CELLS)
+            losers = (tracks[k] for k in rivals[i] if tracks[k].seen != now and abs(cells[i] - expected[k]) < reach)
+            if not any(loser.number and loser.fitted - loser.born > _SLOPE_WINDOWS for loser in losers):
                 self._steer(tracks[j], now)
         return [line for i, line in enumerate(lines) if i not in owners and line.score >= 1]
-
-    @staticmethod
-    def _merged(rival: Track, distance: float, owner_distance: float) -> bool:
-        return rival.fitted - rival.born > _SLOPE_WINDOWS and distance < max(4 * owner_distance, _TIGHT_GATE_CELLS)
 
     def _steer(self, track: Track, now: float) -> None:
         """An alpha-beta filter, whose gains start as those of a least-squares line."""
@@ -167,3 +149,22 @@ class Tracker:
         self._next_number += 1
         self.started.append(track)
         return True
+
+
+def _match(cells: list[float], tracks: list[Track], rivals: list[list[int]]) -> dict[int, int]:
+    """The track that each line goes to, by index: confirmed tracks first, then the nearest. Both lists ascend."""
+    claims = []
+    for i, claimants in enumerate(rivals):
+        for j in claimants:
+            # Two tracks must not live on by taking turns with one line, so the younger has a handicap.
+            younger = len(claimants) > 1 and any(0 < tracks[k].number < tracks[j].number for k in claimants)
+            claims.append((not tracks[j].number, abs(cells[i] - tracks[j].expected) + younger * _HANDICAP_CELLS, i, j))
+    owners: dict[int, int] = {}
+    served = set()
+    for _, _, i, j in sorted(claims):
+        if i not in owners and j not in served:
+            owners[i] = j
+            served.add(j)
+    # Among the confirmed tracks that were served, the best fit keeps lines and tracks in the same order.
+    settled = {i: j for i, j in owners.items() if tracks[j].number}
+    return owners | dict(zip(sorted(settled), sorted(settled.values()), strict=True))

@@ -11,8 +11,11 @@ import numpy as np
 from hydrotone.algorithms.arrays import Array
 from hydrotone.algorithms.jit import kernel
 
-_MOST_STEPS = 8
+_MOST_STEPS = 6
 _CLOSEST_CELLS = 0.05
+_PAIR_CELLS = 0.7
+_REACH_CELLS = 0.25  # from where gamma put it
+_SETTLED = 0.02  # the misfit that a further step would remove, in units of the noise
 
 
 class Refined(NamedTuple):
@@ -105,28 +108,30 @@ def refine(covariance: Array, scale: float, u: Array, start: Array, spread_above
         residual_slopes = slopes - _inner(tones, slopes).T.copy() @ weights  # what no line can explain of each slope
         curvature = _inner(tone_slopes, residual_slopes)
         gradient = _inner(residual_slopes, weighted_images)
-        hessian = np.empty((count, count), np.complex128)
+        # Only the lines of a pair step together. Coupling all of them diverges where many crowd round a loud one.
+        hessian = np.zeros((count, count), np.complex128)
         for k in range(count):
             for other in range(count):
-                hessian[k, other] = (curvature[k, other] * powers[other, k]).real
+                if abs(start[k] - start[other]) < _PAIR_CELLS * cell:
+                    hessian[k, other] = (curvature[k, other] * powers[other, k]).real
         steps = _invert(hessian)
         wanted = radians.copy()
         for k in range(count):
-            change = 0.0
             for other in range(count):
-                change += steps[k, other].real * gradient[other, other].real * scale
-            wanted[k] += min(max(change, -cell / 4), cell / 4)
-            moved[k] = change**2 * hessian[k, k].real > 0.02  # the misfit that is left, in units of the noise
-        for k in range(1, count):
-            wanted[k] = max(wanted[k], wanted[k - 1] + _CLOSEST_CELLS * cell)
-        if step == _MOST_STEPS - 1 or not moved.any():
+                wanted[k] += steps[k, other].real * gradient[other, other].real * scale
+            wanted[k] = min(max(wanted[k], start[k] - _REACH_CELLS * cell), start[k] + _REACH_CELLS * cell)
+            if k:
+                wanted[k] = max(wanted[k], wanted[k - 1] + _CLOSEST_CELLS * cell)
+        unsettled = np.zeros(count, np.bool_)
+        for k in range(count):
+            for other in range(count):
+                misfit = (wanted[other] - radians[other]) ** 2 * hessian[other, other].real
+                unsettled[k] |= hessian[k, other] != 0 and misfit > _SETTLED
+        if step == _MOST_STEPS - 1 or not unsettled.any():
             break
         for k in range(count):
-            moved[k] |= (k > 0 and wanted[k] - wanted[k - 1] < cell) or (
-                k + 1 < count and wanted[k + 1] - wanted[k] < cell
-            )
-            if moved[k]:
-                radians[k] = wanted[k]
+            moved[k] = unsettled[k]
+            radians[k] = wanted[k] if moved[k] else radians[k]
     power, noise, spread = np.empty(count), np.empty(count), np.ones(count)
     for k in range(count):
         power[k], noise[k] = powers[k, k].real, inverse[k, k].real

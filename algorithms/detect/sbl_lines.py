@@ -14,6 +14,7 @@ STEADY_WINDOWS = 5  # how many separate windows the test of steadiness looks bac
 _STEADY = 0.75  # a line that may be a neighbour's skirt, or part of a hump, must be this steady
 _STEADY_PAIR = 0.8
 _CLOSEST_PAIR_CELLS = 0.15
+_LEFT_BY_A_PAIR = 0.1  # of the width of the one line; a line that is wide or has just begun leaves more
 _CONTRAST = 3.0  # any other line must stand this far over a hump or a skirt, however many channels there are
 _LEAKAGE = 5.0  # a line this much stronger than the tapered spectrum allows is a leak from elsewhere
 _MOST_LINES_A_CELL = 0.4
@@ -54,20 +55,25 @@ class SblLines:
         excess = self._excess[np.rint(found[:, 0]).astype(int) % fit.points]
         single = refine(self._covariance, self._scale, self._u, radians[:, 0].copy(), 1 + 2 * excess.min())
         lines = self._judge(single, np.zeros(len(found), bool))
-        split = single.spread > 1 + HOLD_SCORE * excess
+        split = (single.spread > 1 + HOLD_SCORE * excess) & [line is not None for line in lines]
         if split.any():
-            self._try_pairs(lines, single, radians, split)
+            self._try_pairs(lines, single, radians, split, excess)
         return [line for line in lines if line is not None]
 
-    def _try_pairs(self, lines: list[Line | None], single: Refined, radians: Array, split: Array) -> None:
-        """Replace a line by two wherever two explain more, and each is a line in its own right."""
+    def _try_pairs(
+        self, lines: list[Line | None], single: Refined, radians: Array, split: Array, excess: Array
+    ) -> None:
+        """Replace a line by two wherever two explain its width, and each is a line in its own right."""
         parents = np.repeat(np.arange(len(split)), 1 + split)
         start, lower = single.radians[parents], np.flatnonzero(parents[1:] == parents[:-1])
         start[lower] += radians[split, 1] - radians[split, 0]
         start[lower + 1] += radians[split, 2] - radians[split, 0]
-        double = refine(self._covariance, self._scale, self._u, start, np.inf)
-        parts = self._judge(double, split[parents])
-        for k in lower[np.diff(double.radians)[lower] > _CLOSEST_PAIR_CELLS * 2 * np.pi / self._size]:
+        double = refine(self._covariance, self._scale, self._u, start, 1 + excess.min())
+        apart = np.diff(double.radians)[lower] > _CLOSEST_PAIR_CELLS * 2 * np.pi / self._size
+        left = np.maximum(double.spread[lower], double.spread[lower + 1]) - 1
+        lower = lower[apart & (left < HOLD_SCORE * excess[split] + _LEFT_BY_A_PAIR * single.spread[split])]
+        parts = self._judge(double, split[parents]) if len(lower) else []
+        for k in lower:
             first, second = parts[k : k + 2]
             if first and second:
                 first.whole = second.whole = lines[parents[k]]
