@@ -192,9 +192,9 @@ def _foreground(time_s: float, heard: list[Line]) -> tuple[dict[int, list[Line]]
         changing = [line for line in lines if line.stirred or not line.background]
         stirred = [line for line in changing if line.background]
         if number is not None and len(changing) >= enough and len(stirred) < enough:
-            # A line much older than its family is hum that a harmonic is crossing.
+            # A line older than its family is hum that a harmonic is crossing.
             oldest_s = max(line.heard_s for line in changing if not line.background)
-            stirred = [line for line in stirred if line.heard_s < oldest_s + _FAINT_STARTING_S]
+            stirred = [line for line in stirred if line.heard_s < oldest_s + _FAMILY_S]
         elif len(stirred) < enough:
             stirred = []
         for line in stirred:

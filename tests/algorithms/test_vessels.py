@@ -95,6 +95,16 @@ def test_hum_that_a_ship_has_hidden_is_still_hum():
     assert event.end_s < passing.end_s + 10
 
 
+def test_hum_that_a_harmonic_has_covered_does_not_prolong_the_passage():
+    passing = Ship(tuple(Line(36.65 * order, 35) for order in (1, 2, 3, 5, 7)), closest_s=100, audible_s=40)
+    seconds = list(hear([PUMP, passing], range(1, 400)))
+    for _, lines, _ in seconds:  # the detector sees only the louder of two lines at 73.3 Hz
+        twins = sorted((line for line in lines if abs(line["frequency_hz"] - 73.3) < 1), key=lambda x: x["level_db"])
+        lines[:] = [line for line in lines if line not in twins[:-1]]
+    (event,) = passages(seconds)
+    assert event.end_s <= passing.end_s
+
+
 def test_a_machine_that_starts_and_stays_becomes_background():
     later = ship(5, 2300)
     seconds = [*hear([], range(1, 100)), *hear([PUMP, later], range(100, 2600, 2))]
