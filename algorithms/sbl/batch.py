@@ -5,11 +5,12 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
+from scipy.linalg import blas
 
 from hydrotone.algorithms.arrays import Array, as_channels
 from hydrotone.algorithms.jit import kernel
 from hydrotone.algorithms.sbl.fit import Fit, grid_points, hann, in_double, to_samples
-from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE, fold, iterate
+from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE, empty_fold, fold, iterate
 
 
 def estimate(
@@ -44,21 +45,21 @@ def estimate(
         )
     if iterations < 1:
         raise ValueError(f"iterations must be at least 1; got {iterations}")
-    covariance = snapshots @ snapshots.conj().T
+    covariance = _lower_covariance(snapshots)
     energy = covariance.trace().real / count
     if not math.isfinite(energy):
         raise ValueError("y holds NaN or infinite samples: replace them, with zeros for example")
 
     # Solving at unit energy makes the result independent of the input's scale.
     scale = 1 / (energy * count) if energy else 0.0
-    folded = np.empty_like(covariance)
+    folded = empty_fold(covariance)
     gamma = np.maximum(fold(covariance, scale, np.ones(size), points, folded), 0) / size
     variance, done = 0.0, 0
     if energy and sources is None:
         variance = _median_variance(fold(covariance, scale, hann(size), points, folded), count)
         done, _ = iterate(folded, gamma, np.full(len(gamma), variance), points, iterations, tolerance)
     elif energy and sources is not None:
-        residual = _Residual(covariance, scale, points, sources)
+        residual = _Residual(_square_root(snapshots, covariance), scale, points, sources)
         variance, settled = residual.variance(gamma), False
         while done < iterations and not settled:
             _, settled = iterate(folded, gamma, np.full(len(gamma), variance), points, 1, tolerance)
@@ -85,47 +86,57 @@ def _median_variance(periodogram: Array, count: int) -> float:
     return max(float(np.median(periodogram)) / median_over_mean, LEAST_NOISE)
 
 
-class _Residual:
-    """Eq. 22: tr((I - P) S) / (N - K), for S of unit trace. The peaks seldom move, so what they cost is kept."""
+def _lower_covariance(snapshots: Array) -> Array:
+    """Y Y^H on and below the diagonal. BLAS counts by columns, so there it is the upper half of the transpose."""
+    product = blas.zherk if np.iscomplexobj(snapshots) else blas.dsyrk
+    return np.asarray(product(1.0, snapshots.T, trans=2).T)
 
-    def __init__(self, covariance: Array, scale: float, points: int, sources: int) -> None:
-        self._covariance, self._scale, self._points, self._sources = covariance, scale, points, sources
-        self._real = not np.iscomplexobj(covariance)
-        self._columns: dict[int, Array] = {}  # a peak's columns of A, and S times them, as rows
+
+def _square_root(snapshots: Array, covariance: Array) -> Array:
+    """A matrix R of at most N columns with R R^H = Y Y^H."""
+    if snapshots.shape[1] <= len(snapshots):
+        return snapshots
+    powers, vectors = np.linalg.eigh(covariance)
+    return np.asarray(vectors * np.sqrt(np.maximum(powers, 0)))
+
+
+class _Residual:
+    """Eq. 22: tr((I - P) S) / (N - K), for S = scale R R^H of unit trace. It changes only when the peaks move."""
+
+    def __init__(self, root: Array, scale: float, points: int, sources: int) -> None:
+        self._root, self._scale, self._sources = root, scale, sources
+        self._real = not np.iscomplexobj(root)
+        self._phasors = np.exp(-2j * np.pi / points * np.arange(points))
         self._variances: dict[bytes, float] = {}
 
     def variance(self, gamma: Array) -> float:
         peaks = _strongest_peaks(gamma, self._sources, not self._real)
         key = peaks.tobytes()
         if key not in self._variances:
-            self._variances[key] = self._project(peaks.tolist())
+            self._variances[key] = self._project(peaks)
         return self._variances[key]
 
-    def _project(self, peaks: list[int]) -> float:
-        size = len(self._covariance)
-        for peak in set(peaks) - self._columns.keys():
-            rows = np.exp(2j * np.pi * peak / self._points * np.arange(size))[None]
-            if self._real:  # the sine vanishes at 0 Hz and at half the rate
-                rows = np.concatenate([rows.real, rows.imag][: 2 if 2 * peak % self._points else 1])
-            self._columns[peak] = np.stack([rows, rows @ self._covariance.T])
-        basis, image = np.concatenate([self._columns[peak] for peak in peaks], axis=1)
-        explained = np.linalg.solve(basis.conj() @ basis.T, basis.conj() @ image.T).trace().real * self._scale
-        return max(float(1 - explained) / (size - len(basis)), LEAST_NOISE)
+    def _project(self, peaks: Array) -> float:
+        size, points = len(self._root), len(self._phasors)
+        rows = self._phasors[np.outer(peaks, np.arange(size)) % points]
+        if self._real:  # the sine vanishes at 0 Hz and at half the rate
+            rows = np.concatenate([rows.real, rows.imag[2 * peaks % points > 0]])
+        parts = rows @ self._root
+        explained = np.linalg.solve(rows @ rows.conj().T, parts @ parts.conj().T).trace().real * self._scale
+        return max(float(1 - explained) / (size - len(rows)), LEAST_NOISE)
 
 
 @kernel
 def _strongest_peaks(gamma: Array, count: int, circular: bool) -> Array:
-    """The indices of the `count` highest local maxima, ascending; at least that of the highest point."""
+    """The indices of the `count` highest local maxima, ascending."""
     last = len(gamma) - 1
-    height = np.zeros(len(gamma))
+    heights, places = np.zeros(count), np.zeros(count, np.int64)
+    lowest = 0
     for m in range(len(gamma)):
-        before = gamma[m - 1] if m or circular else 0.0
-        after = gamma[m + 1] if m < last else gamma[0] * circular
-        if gamma[m] > before and gamma[m] >= after:
-            height[m] = gamma[m]
-    chosen = np.zeros(len(gamma), np.bool_)
-    chosen[gamma.argmax()] = True
-    candidates = np.flatnonzero(height)
-    for rank in np.argsort(-height[candidates])[:count]:
-        chosen[candidates[rank]] = True
-    return np.flatnonzero(chosen)
+        if gamma[m] > heights[lowest]:
+            before = gamma[m - 1] if m or circular else 0.0
+            after = gamma[m + 1] if m < last else gamma[0] * circular
+            if gamma[m] > before and gamma[m] >= after:
+                heights[lowest], places[lowest] = gamma[m], m
+                lowest = int(heights.argmin())
+    return np.sort(places[heights > 0])

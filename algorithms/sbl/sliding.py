@@ -10,7 +10,7 @@ from hydrotone.algorithms.floor import noise_floor
 from hydrotone.algorithms.history import History
 from hydrotone.algorithms.sbl.covariance import SlidingCovariance
 from hydrotone.algorithms.sbl.fit import Fit, grid_points, hann, in_double, to_samples
-from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE, fold, iterate
+from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE, empty_fold, fold, iterate
 
 MAX_RING_BYTES = 2**31
 _LIFT = 0.05  # the update multiplies, so gamma is kept at this share of the noise, from where a new line can grow
@@ -87,7 +87,7 @@ class Sliding:
         circular = window.dtype.kind == "c"
         if self.covariance is None:
             self.covariance = SlidingCovariance(window, self.hop, self.depth)
-            self._folded = np.empty_like(self.covariance.matrix)
+            self._folded = empty_fold(self.covariance.matrix)
             self._gamma = np.zeros(self.points if circular else self.points // 2 + 1)
             self._frequency_hz = np.arange(len(self._gamma)) * self._rate / self.points
         else:
