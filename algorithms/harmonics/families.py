@@ -7,6 +7,7 @@ import numpy as np
 
 from hydrotone.algorithms.arrays import Array
 from hydrotone.algorithms.harmonics.combs import find_combs
+from hydrotone.algorithms.matching import one_to_one
 
 MOST_LINES = 500
 _MEMORY_S = 60.0
@@ -62,8 +63,4 @@ class Families:
                 shift = abs(fundamental_hz / seen.family.fundamental_hz - 1)
                 if shared >= 2 or shift < _SAME_FUNDAMENTAL:
                     claims.append((-shared, shift, index, number))
-        inherited: dict[int, int] = {}
-        for *_, index, number in sorted(claims):
-            if index not in inherited and number not in inherited.values():
-                inherited[index] = number
-        return inherited
+        return one_to_one((index, number) for *_, index, number in sorted(claims))

@@ -10,6 +10,7 @@ import numpy as np
 
 from hydrotone.algorithms.arrays import Array
 from hydrotone.algorithms.ignore import Ignored
+from hydrotone.algorithms.matching import one_to_one
 
 Report = Mapping[str, Any]  # a line of a `tonals` message
 
@@ -160,10 +161,5 @@ class LineMemory:
                 claims.append((0 if settled else 2, miss_hz, number, index))
             if line.track in by_track:
                 claims.append((1, line.silent_s, number, by_track[line.track]))
-        matches: dict[int, Line] = {}
-        taken = set()
-        for *_, number, index in sorted(claims):
-            if index not in matches and number not in taken:
-                matches[index] = self.lines[number]
-                taken.add(number)
-        return matches
+        matches = one_to_one((index, number) for *_, number, index in sorted(claims))
+        return {index: self.lines[number] for index, number in matches.items()}

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from itertools import count
 
+from hydrotone.algorithms.matching import one_to_one
 from hydrotone.algorithms.vessels import VesselEvent, Vessels
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.store.digest import Batch
@@ -72,8 +73,8 @@ class Joiner:
         fade_s = _FADE_WINDOWS * self._settings.window
         across = [pair for pair in self._alike(lasts.values(), firsts.values()) if _apart_s(pair) <= fade_s]
         pairs = [*self._seen_by_both(lead_in), *across]
-        tracks = _one_to_one((later.track, earlier.track) for earlier, later in pairs if earlier.track in self._open)
-        families = _one_to_one(
+        tracks = one_to_one((later.track, earlier.track) for earlier, later in pairs if earlier.track in self._open)
+        families = one_to_one(
             (later.family, earlier.family)
             for earlier, later in pairs
             if later.family and earlier.family and tracks.get(later.track) == earlier.track
@@ -129,17 +130,6 @@ def _by_second(rows: list[Detection]) -> dict[int, dict[int, Detection]]:
     for row in rows:
         seconds[int(row.end_s)].setdefault(row.track, row)
     return seconds
-
-
-def _one_to_one(claims: Iterable[tuple[int, int]]) -> dict[int, int]:
-    """Earlier claims win."""
-    granted: dict[int, int] = {}
-    taken = set()
-    for number, wanted in claims:
-        if number not in granted and wanted not in taken:
-            granted[number] = wanted
-            taken.add(wanted)
-    return granted
 
 
 def _event(batch: Batch, event: str, start_s: float, end_s: float) -> Event:
