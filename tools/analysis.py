@@ -10,6 +10,7 @@ from rich.progress import Progress
 
 from hydrotone.stream import offline, pipeline
 from hydrotone.stream.errors import UserError
+from hydrotone.stream.recordings.report import Report
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.sources.base import Source
 from hydrotone.stream.sources.files import FileSource
@@ -27,11 +28,12 @@ def analyze_into(out: Path, settings: Settings, cluster: int | str | None) -> bo
     settings = offline.for_recordings(settings)
     source = open_source(settings)
     offline.check_input(source, settings)
-    warnings = source.warnings if isinstance(source, FileSource) else []
+    report = source.report if isinstance(source, FileSource) else Report()
     with _shared(out, source, settings, cluster) if cluster else _serial(source, settings) as steps:
         for line in source.describe():
             click.echo(line)
-        told = _warn(warnings)
+        _warn(report.warnings)
+        told = set(report.warnings)
         if not pipeline.is_compiled():
             click.echo("Compiling for this machine. Only the first run has to, and it may take a minute")
             pipeline.warm_up(settings)
@@ -40,9 +42,9 @@ def analyze_into(out: Path, settings: Settings, cluster: int | str | None) -> bo
             for seconds in steps:
                 progress.advance(bar, seconds)
             progress.update(bar, total=1, completed=1)
-    _warn(warnings[told:])
-    _report(out)
-    return any(warning.startswith("skipped") for warning in warnings)
+    _warn(warning for warning in report.warnings if warning not in told)
+    _summarize(out)
+    return report.incomplete
 
 
 @contextmanager
@@ -70,13 +72,12 @@ def _shared(out: Path, source: Source, settings: Settings, cluster: int | str) -
             yield steps
 
 
-def _warn(warnings: list[str]) -> int:
+def _warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         click.echo(f"hydrotone: {warning}", err=True)
-    return len(warnings)
 
 
-def _report(out: Path) -> None:
+def _summarize(out: Path) -> None:
     gc.freeze()  # or importing Matplotlib, and then exiting, would each search all of Numba's objects for garbage
     from hydrotone.tools import overview
 

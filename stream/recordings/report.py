@@ -16,6 +16,7 @@ class Report:
     notes: list[str] = field(default_factory=list)  # how the files were understood
     warnings: list[str] = field(default_factory=list)  # what was wrong with them
     skipped: list[Path] = field(default_factory=list)
+    incomplete: bool = False  # whether a file was skipped, in whole or in part
     _unlisted: int = 0
 
     def note(self, text: str) -> None:
@@ -35,4 +36,15 @@ class Report:
 
     def skip(self, path: Path, cause: str) -> None:
         self.skipped.append(path)
+        self.incomplete = True
         self.warn(f"skipped {path.name}: {cause}")
+
+    def skip_rest(self, path: Path, cause: str) -> None:
+        self.incomplete = True
+        self.warn(f"skipped the rest of {path.name}, which cannot be read to its end: {cause}")
+
+    def include(self, other: "Report") -> None:
+        """Take over what went wrong in reading a part of the recordings."""
+        self.incomplete |= other.incomplete
+        for warning in other.warnings:
+            self.warn(warning)

@@ -18,13 +18,13 @@ _ZONE_STEP_S = 900
 
 
 @dataclass(frozen=True, slots=True)
-class Recording:
+class DatedFile:
     file: AudioFile
     utc: float | None  # Unix time of the first sample
     series: str  # the name without its time: what one recorder's files share
 
 
-def date_files(files: list[AudioFile], settings: InputSettings, report: Report) -> list[Recording]:
+def date_files(files: list[AudioFile], settings: InputSettings, report: Report) -> list[DatedFile]:
     stamps = _name_stamps(files, settings)
     recorded = [
         _logged_start(file, report) or _commented_start(file, stamp) for file, stamp in zip(files, stamps, strict=True)
@@ -42,7 +42,7 @@ def date_files(files: list[AudioFile], settings: InputSettings, report: Report) 
             utc = moment.timestamp()
         elif stamp:
             utc = _named_start(stamp, zone, settings, report)
-        recordings.append(Recording(file, utc, file.path.stem.replace(stamp.text, "") if stamp else file.path.stem))
+        recordings.append(DatedFile(file, utc, file.path.stem.replace(stamp.text, "") if stamp else file.path.stem))
     return recordings
 
 

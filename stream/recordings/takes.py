@@ -11,7 +11,7 @@ from hydrotone.stream.errors import UserError
 from hydrotone.stream.recordings.formats import AudioFile
 from hydrotone.stream.recordings.names import natural_order
 from hydrotone.stream.recordings.report import Report
-from hydrotone.stream.recordings.starts import Recording
+from hydrotone.stream.recordings.starts import DatedFile
 from hydrotone.stream.settings.recordings import InputSettings
 
 _CHANNEL_MARK = re.compile(
@@ -35,7 +35,7 @@ class Take:
         return next(file for file in self.files if file)
 
 
-def group_takes(recordings: list[Recording], settings: InputSettings, report: Report) -> list[Take]:
+def group_takes(recordings: list[DatedFile], settings: InputSettings, report: Report) -> list[Take]:
     """The takes in the order of time. All have the same rate and channels."""
     recordings = _dated_alike(recordings, settings, report)
     groups = _group_by_name(recordings, settings) if recordings[0].utc is None else _group_by_time(recordings)
@@ -63,7 +63,7 @@ def group_takes(recordings: list[Recording], settings: InputSettings, report: Re
     return takes
 
 
-def _dated_alike(recordings: list[Recording], settings: InputSettings, report: Report) -> list[Recording]:
+def _dated_alike(recordings: list[DatedFile], settings: InputSettings, report: Report) -> list[DatedFile]:
     """Either every file has a time or none has, as an undated file has no place among dated ones."""
     dated = [recording for recording in recordings if recording.utc is not None]
     if len(dated) in (0, len(recordings)):
@@ -78,9 +78,9 @@ def _dated_alike(recordings: list[Recording], settings: InputSettings, report: R
     return [replace(recording, utc=None) for recording in recordings]
 
 
-def _group_by_time(recordings: list[Recording]) -> list[list[Recording]]:
+def _group_by_time(recordings: list[DatedFile]) -> list[list[DatedFile]]:
     """Times that differ by a fraction of a second, and of the file, are the same."""
-    groups: list[list[Recording]] = []
+    groups: list[list[DatedFile]] = []
     same_until = -math.inf
     for utc, place in sorted((recording.utc or 0, place) for place, recording in enumerate(recordings)):
         if utc > same_until:
@@ -90,11 +90,11 @@ def _group_by_time(recordings: list[Recording]) -> list[list[Recording]]:
     return groups
 
 
-def _group_by_name(recordings: list[Recording], settings: InputSettings) -> list[list[Recording]]:
+def _group_by_name(recordings: list[DatedFile], settings: InputSettings) -> list[list[DatedFile]]:
     """Undated files are simultaneous if their paths differ only in a channel mark, or if the user says so."""
     if settings.join == "sequence":
         return [recordings]
-    groups: dict[tuple[str, ...], list[Recording]] = {}
+    groups: dict[tuple[str, ...], list[DatedFile]] = {}
     for recording in recordings:
         unmarked = tuple(_CHANNEL_MARK.sub("", part) for part in recording.file.path.parts)
         groups.setdefault(unmarked, []).append(recording)
@@ -109,16 +109,16 @@ def _mark(path: Path) -> str | None:
     return mark[0] if mark else None
 
 
-def _named_as_channels(group: list[Recording]) -> bool:
+def _named_as_channels(group: list[DatedFile]) -> bool:
     marks = {_mark(recording.file.path) for recording in group}
     return None not in marks and len(marks) == len(group)
 
 
-def _side_by_side(groups: list[list[Recording]], report: Report) -> list[Take]:
+def _side_by_side(groups: list[list[DatedFile]], report: Report) -> list[Take]:
     """Each file keeps its channel's place, also in a take that lacks another's."""
     fullest = max(groups, key=len)
     # The first thing that tells the files of a take apart names their channels.
-    namers: list[Callable[[Recording], str | None]] = [
+    namers: list[Callable[[DatedFile], str | None]] = [
         lambda recording: _mark(recording.file.path),
         lambda recording: recording.series,
         lambda recording: recording.file.path.parent.name,
@@ -145,7 +145,7 @@ def _side_by_side(groups: list[list[Recording]], report: Report) -> list[Take]:
     return takes
 
 
-def _common_length(group: list[Recording], report: Report) -> int:
+def _common_length(group: list[DatedFile], report: Report) -> int:
     """A few surplus samples are dropped. A file that stops far too early must not cut the others short."""
     files = sorted((recording.file for recording in group), key=lambda file: file.seconds)
     whole = next(file for file in files if file.seconds >= files[-1].seconds - 1)
@@ -171,6 +171,6 @@ def _check_alike(takes: list[Take]) -> None:
             raise UserError(f"{change}: one stream has one rate and channel count, so analyse them separately")
 
 
-def _pair(group: list[Recording]) -> str:
+def _pair(group: list[DatedFile]) -> str:
     first, second = (recording.file.path for recording in group[:2])
     return f"{first} and {second}" if first.name == second.name else f"{first.name} and {second.name}"

@@ -30,8 +30,13 @@ from hydrotone.stream.recordings.times import (
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.sources.base import Block
 
-BLOCK_VALUES = 1 << 19
-BLOCK_S = 2.0
+_BLOCK_VALUES = 1 << 19
+_BLOCK_S = 2.0
+
+
+def block_samples(rate: float, channels: int) -> int:
+    """How much recorded audio is handed on at a time."""
+    return max(1, min(_BLOCK_VALUES // channels, int(_BLOCK_S * rate)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,21 +54,22 @@ class FileSource:
     live = False
 
     def __init__(self, settings: Settings) -> None:
-        self._report = Report()
-        recordings = date_files(find_audio(settings, self._report), settings, self._report)
-        takes = group_takes(recordings, settings, self._report)
-        self._line = place(takes, self._report)
+        self.report = Report()
+        recordings = date_files(find_audio(settings, self.report), settings, self.report)
+        takes = group_takes(recordings, settings, self.report)
+        self._line = place(takes, self.report)
         if settings.start:
             self._set_start(unix_time(parse_date(settings.start), parse_zone(settings.timezone)))
         columns = zip(*(take.files for take in takes), strict=True)
         self._widths = [next((file.header.channels for file in column if file), 1) for column in columns]
+        self._loop = settings.loop
         self.rate = takes[0].lead.rate
         self.channels = sum(self._widths)
         self.span = self._chosen_span(settings)  # the index of the first sample, and one past that of the last
 
     @property
-    def seconds(self) -> float:
-        return sum(stop - first for _, first, stop in self._stretches()) / self.rate
+    def seconds(self) -> float | None:
+        return None if self._loop else self._lap_s()
 
     @property
     def pieces(self) -> list[Piece]:
@@ -73,15 +79,15 @@ class FileSource:
     @property
     def warnings(self) -> list[str]:
         """Skipped files and the like. Reading may add to them."""
-        return self._report.warnings
+        return self.report.warnings
 
     def cut(self, first_index: int, stop_index: int) -> Self:
-        """A part of the stream, with the same indices and UTC. It is small, and can be pickled."""
+        """A part of the stream, with the same indices and UTC. It is small, can be pickled, and does not loop."""
         part = copy.copy(self)
         first = max(first_index, self.span[0])
         part.span = (first, max(first, min(stop_index, self.span[1])))
         part._line = [placed for placed, _, _ in part._stretches()]
-        part._report = Report()
+        part.report, part._loop = Report(), False
         return part
 
     def describe(self) -> list[str]:
@@ -92,13 +98,13 @@ class FileSource:
         paths = [file.path for placed, _, _ in stretches for file in placed.take.files if file]
         files = paths[0].name if len(paths) == 1 else f"{len(paths)} files, {paths[0].name} to {paths[-1].name}"
         channels = f"{self.channels} channel{'s' * (self.channels > 1)}"
-        lines = [f"{files}: {channels} at {self.rate:.10g} Hz, {duration_text(self.seconds)} of audio"]
+        lines = [f"{files}: {channels} at {self.rate:.10g} Hz, {duration_text(self._lap_s())} of audio"]
         begins, ends = head.utc_at(first), tail.utc_at(stop)
         if begins is None or ends is None:
             lines.append("No start time is known, so results have no UTC (--start or --name-pattern gives one)")
         else:
             lines.append(f"From {utc_text(begins)} to {utc_text(ends)}")
-        lines += self._report.notes
+        lines += self.report.notes
         steps = (later - earlier for (_, _, earlier), (_, later, _) in itertools.pairwise(stretches))
         gaps_s = [step / self.rate for step in steps if step]
         if gaps_s:
@@ -106,13 +112,22 @@ class FileSource:
             lines.append(f"{len(gaps_s)} gap{'s' * (len(gaps_s) > 1)} between files: {total} in all, longest {longest}")
         elif len(stretches) > 1:
             lines.append("No gaps between files")
-        if skipped := len(self._report.skipped):
+        if skipped := len(self.report.skipped):
             lines.append(f"{skipped} file{'s' * (skipped > 1)} skipped")
         return list(map(printable, lines))
 
     def blocks(self) -> Iterator[Block]:
-        for stretch in self._stretches():
-            yield from self._read(*stretch)
+        """With --loop each lap follows the last without a gap, and indices and UTC count on."""
+        for shift in itertools.count(0, self.span[1] - self.span[0]):
+            block = None
+            for block in itertools.chain.from_iterable(itertools.starmap(self._read, self._stretches())):
+                utc = None if block.utc is None else block.utc + shift / self.rate
+                yield replace(block, index=block.index + shift, utc=utc)
+            if not self._loop or block is None:  # or files that are gone would be tried for ever
+                return
+
+    def _lap_s(self) -> float:
+        return sum(stop - first for _, first, stop in self._stretches()) / self.rate
 
     def _stretches(self) -> Iterator[tuple[Placed, int, int]]:
         """Each take within the span, with the first and stop index of what is read from it."""
@@ -122,7 +137,7 @@ class FileSource:
             yield placed, max(placed.first, self.span[0]), min(placed.stop, self.span[1])
 
     def _read(self, placed: Placed, first: int, stop: int) -> Iterator[Block]:
-        step = max(1, min(BLOCK_VALUES // self.channels, int(BLOCK_S * self.rate)))
+        step = block_samples(self.rate, self.channels)
         low, high = first - placed.index, stop - placed.index
         readers = [self._read_file(file, low, high, step) for file in placed.take.files]
         for index in range(first, stop, step):
@@ -141,7 +156,7 @@ class FileSource:
                 if len(samples):
                     yield samples
         except READ_ERRORS as error:
-            self._report.warn(f"skipped the rest of {file.path.name}, which cannot be read to its end: {error}")
+            self.report.skip_rest(file.path, str(error))
 
     def _join(self, parts: list[Array | None]) -> Array:
         """Files side by side, with silence for what one of them lacks."""
@@ -159,7 +174,7 @@ class FileSource:
             replace(placed, utc=utc + (placed.index * placed.sample_s if named is None else (placed.utc or 0) - named))
             for placed in self._line
         ]
-        self._report.note("--start sets the time of the first sample")
+        self.report.note("--start sets the time of the first sample")
 
     def _chosen_span(self, settings: Settings) -> tuple[int, int]:
         end = self._line[-1].stop

@@ -11,7 +11,7 @@ from hydrotone.stream.recordings.pcm import decode
 from hydrotone.stream.recordings.times import parse_date, parse_zone, unix_time
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.sources.base import Block
-from hydrotone.stream.sources.files import BLOCK_S, BLOCK_VALUES
+from hydrotone.stream.sources.files import block_samples
 
 
 class MemorySource:
@@ -37,7 +37,7 @@ class MemorySource:
         return [f"An array of {self.channels} channels at {self.rate:g} Hz, {self.seconds:g} s long"]
 
     def blocks(self) -> Iterator[Block]:
-        step = max(1, min(BLOCK_VALUES // self.channels, int(BLOCK_S * self.rate)))
+        step = block_samples(self.rate, self.channels)
         for index in range(0, len(self._samples), step):
             part = self._samples[index : index + step]
             samples = np.reshape(decode(part.tobytes(), part.dtype.str), part.shape)

@@ -1,6 +1,7 @@
 import os
 import pickle
 import tracemalloc
+from itertools import islice
 
 import numpy as np
 import psutil
@@ -109,6 +110,29 @@ def test_warnings_are_bounded(tmp_path):
     for number in range(MAX_WARNINGS + 20):
         (tmp_path / f"{number}.wav").touch()
     assert opened(tmp_path).warnings[MAX_WARNINGS:] == ["and 20 more warnings about files"]
+
+
+def test_a_skip_is_known_past_the_limit_of_warnings(tmp_path):
+    for number in range(MAX_WARNINGS + 1):
+        (tmp_path / f"{number}.wav").write_bytes(wav_bytes(int16_bytes(noise(10)), size=0))
+    source = opened(tmp_path)
+    assert (len(source.warnings), source.report.incomplete) == (MAX_WARNINGS + 1, False)
+    (tmp_path / "0.wav").unlink()
+    assert len(audio_of(source)) == 10 * MAX_WARNINGS
+    assert source.report.incomplete
+
+
+def test_a_loop_repeats_the_chosen_part_until_the_files_are_gone(tmp_path):
+    audio = record(tmp_path, [0], 3)
+    source = opened(tmp_path, loop=True, **{"from": "1"})
+    assert source.seconds is None
+    blocks = source.blocks()
+    laps = list(islice(blocks, 3))
+    assert [(block.index, block.utc - NOON.timestamp()) for block in laps] == [(100, 1), (300, 3), (500, 5)]
+    np.testing.assert_array_equal([block.samples for block in laps], [audio[100:]] * 3)
+    assert stretches_s(source.cut(0, 1000)) == [(1, 3)]
+    (tmp_path / dated(0)).unlink()
+    assert not list(blocks)
 
 
 def test_a_file_lost_after_opening_leaves_a_gap_and_a_warning(tmp_path):

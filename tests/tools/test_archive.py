@@ -105,3 +105,19 @@ def test_chunks_follow_the_audio_and_not_the_calendar(tmp_path):
     parts = [source.cut(round(a * RATE), round(b * RATE)) for a, b in pairwise(edges_s)]
     assert [part.seconds for part in parts] == pytest.approx([90] * 4, abs=4)
     assert sum(part.seconds for part in parts) == 360
+
+
+def test_a_job_reads_a_table_at_home_and_reports_what_a_worker_skipped(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "hydrophone.csv").write_text("end_to_end_db\n176\n")
+    path, out = write(tmp_path / "a.wav", tones(8)), tmp_path / "out"
+    settings = Settings(source=[path], out=out, calibration="~/hydrophone.csv", **GIVEN)
+    source = FileSource(settings)
+    os.truncate(path, path.stat().st_size * 2 // 3)
+    with connect(1) as client:
+        list(Job(out, source, settings, client).run())
+    assert source.report.incomplete
+    assert source.warnings[0].startswith("skipped the rest of a.wav")
+    store = Store(out)
+    levels_db = [track.level_db_re_1upa for track in store.tracks(store.runs()[0].run)]
+    assert levels_db == pytest.approx([176 - 3 - 20] * 2, abs=1)

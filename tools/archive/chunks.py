@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import msgpack
 from threadpoolctl import threadpool_limits
@@ -11,6 +11,7 @@ from hydrotone.algorithms.detect import lofar
 from hydrotone.stream.errors import UserError
 from hydrotone.stream.offline import FLUSH_S
 from hydrotone.stream.pipeline import process
+from hydrotone.stream.recordings.report import Report
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.sources.files import FileSource
 from hydrotone.stream.store.digest import KINDS, Batch, Digest
@@ -57,7 +58,7 @@ class Chunk:
     lead_in: list[Detection] = field(default_factory=list)
     batches: list[Batch] = field(default_factory=list)  # with no event but gaps
     broadband: list[tuple[float, float | None, float]] = field(default_factory=list)  # time, UTC, dB; once a second
-    warnings: list[str] = field(default_factory=list)
+    report: Report = field(default_factory=Report)
 
     def owns(self, time_s: float) -> bool:
         return self.start_s <= time_s + _SLACK_S < self.stop_s
@@ -78,14 +79,15 @@ class Chunk:
 
     @classmethod
     def unpack(cls, data: bytes) -> Self:
-        chunk = cls(**msgpack.unpackb(data, unicode_errors="surrogateescape"))
-        chunk.lead_in = list(map(Detection._make, chunk.lead_in))
-        chunk.batches = [_batch(**vars_) for vars_ in cast(list[dict[str, Any]], chunk.batches)]
-        return chunk
+        fields = msgpack.unpackb(data, unicode_errors="surrogateescape")
+        fields["lead_in"] = list(map(Detection._make, fields["lead_in"]))
+        fields["batches"] = [_batch(**batch) for batch in fields["batches"]]
+        fields["report"] = Report(**fields["report"])
+        return cls(**fields)
 
 
 def _plain(value: Any) -> Any:
-    return vars(value) if isinstance(value, Chunk | Batch) else value.tolist()  # or else it is NumPy's
+    return vars(value) if isinstance(value, Chunk | Batch | Report) else value.tolist()  # or else it is NumPy's
 
 
 def _batch(detections: list[Any], events: list[Any], waterfalls: list[Any], **span: Any) -> Batch:
@@ -129,5 +131,5 @@ def analyse(
                     chunk.keep(batch)
     for batch in digest.take():
         chunk.keep(batch)
-    chunk.warnings = audio.warnings
+    chunk.report = Report(warnings=audio.warnings, incomplete=audio.report.incomplete)
     return chunk.pack()

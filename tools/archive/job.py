@@ -39,10 +39,10 @@ class Job:
         self, out: Path, source: FileSource, settings: Settings, client: Client, longest_s: float = chunks.LONGEST_S
     ) -> None:
         # Workers have other working folders, and need no secret.
-        tables = {name: path.absolute() for name in _TABLES if (path := getattr(settings, name))}
+        tables = {name: path.expanduser().absolute() for name in _TABLES if (path := getattr(settings, name))}
         self._settings = settings.model_copy(update=tables | {"token": None})
         self._out, self._folder, self._source, self._client = out, out / folder.JOB, source, client
-        fingerprint, manifest = _fingerprint(source, settings), self._folder / "job.json"
+        fingerprint, manifest = _fingerprint(source, self._settings), self._folder / "job.json"
         job = json.loads(manifest.read_text()) if manifest.exists() and not settings.overwrite else {}
         if job.get("fingerprint") != fingerprint or folder.results(out) != [self._folder]:
             Recorder.check(settings, live=False)
@@ -55,14 +55,14 @@ class Job:
         self.finished = sum(self._path(number).exists() for number in range(self.chunks))
 
     def run(self) -> Generator[float, None, None]:
-        """Yield the seconds of audio in each chunk as it is joined. Warnings go to the source's."""
+        """Yield the seconds of audio in each chunk as it is joined. Warnings go to the source's report."""
         joiner = Joiner(self._settings)
         try:
             with _alone(self._folder), closing(Writer(self._folder, self._settings, self._source)) as writer:
                 for path in folder.day_files(self._folder).values():
                     folder.remove(path)  # joining again is quick, and needs no saved state
                 for chunk in self._chunks():
-                    self._source.warnings.extend([text for text in chunk.warnings if text not in self._source.warnings])
+                    self._source.report.include(chunk.report)
                     for batch in joiner.add(chunk):
                         writer.write(batch)
                     yield len(chunk.broadband)
