@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hydrotone.algorithms.arrays import Array, decibels
+from hydrotone.stream.recordings.times import utc_text
 from hydrotone.stream.store.reader import Run, Store
-from hydrotone.tools.export.to_csv import iso
 
 _ROWS, _COLUMNS = 450, 620  # no more than the pixels of a panel, so that drawing drops no line
 _RANGE_DB = (0, 25)
@@ -25,7 +25,7 @@ class Summary(NamedTuple):
 def draw(store: Store, run: Run, path: Path) -> None:
     """The SBL and FFT waterfalls with the tracks, under their mean spectra."""
     unit, unit_s = ("s", 1) if run.end_s <= 600 else ("min", 60) if run.end_s <= 18_000 else ("h", 3600)
-    origin = "" if run.start_utc is None else f" from {iso(run.start_utc - run.start_s)}"
+    origin = "" if run.start_utc is None else f" from {utc_text(run.start_utc - run.start_s, milliseconds=True)}"
     summaries = {kind: _summarize(store, run, kind) for kind in ("sbl", "fft")}
     band_hz = summaries["sbl"].frequency_hz[[0, -1]]
     dots_hz, dots_s = _dots(store, run, *band_hz)
@@ -82,5 +82,4 @@ def _summarize(store: Store, run: Run, kind: str) -> Summary:
         np.fmax(covered, peaks_db, out=covered)
         weight_s, reached_s = max(span_s[1] - span_s[0], 1e-3), row.end_s
         energy, seconds = energy + weight_s * 10 ** (row.levels_db / 10), seconds + weight_s
-    frequency_hz = row.details["first_hz"] + row.details["step_hz"] * np.arange(len(level_db))
-    return Summary(frequency_hz, decibels(energy / seconds), image_db, row.details["reference"])
+    return Summary(row.axis(), decibels(energy / seconds), image_db, row.details["reference"])

@@ -1,4 +1,4 @@
-"""Times and time zones as users type them."""
+"""Times and time zones as users type and read them."""
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
@@ -44,9 +44,10 @@ def unix_time(moment: datetime, zone: tzinfo) -> float:
     return moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
 
 
-def utc_text(unix_s: float) -> str:
-    moment = datetime.fromtimestamp(0, UTC) + timedelta(seconds=round(unix_s))
-    return f"{moment:%Y-%m-%dT%H:%M:%S}Z"
+def utc_text(unix_s: float, milliseconds: bool = False) -> str:
+    """ISO 8601, rounded to the second or the millisecond."""
+    moment = datetime.fromtimestamp(0, UTC) + timedelta(seconds=round(unix_s, 3 if milliseconds else 0))
+    return moment.isoformat(timespec="milliseconds" if milliseconds else "seconds").replace("+00:00", "Z")
 
 
 def duration_text(seconds: float) -> str:

@@ -2,22 +2,19 @@
 
 import json
 import math
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 from itertools import groupby
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hydrotone.stream.errors import UserError
-from hydrotone.stream.store import schema
 from hydrotone.stream.store.folder import day_files
+from hydrotone.stream.store.queries import OF_RUN, query, unpacked
 from hydrotone.stream.store.rows import Detection, Episode, Event, Recording, Track, episodes, join_tracks
 from hydrotone.stream.store.waterfalls import LAYERS, PackedRow, Row, Waterfall, strongest
 
-_OF_RUN = "run_id = (SELECT id FROM runs WHERE run = ?)"
-_LONGEST_SLOT_S = 3600
+_LONGEST_SLOT_S = 3600  # the most that --waterfall-step allows
 _LONGEST_FADE_S = 3600  # more than the tracker waits for a line, with any window
 
 
@@ -50,7 +47,7 @@ class Store:
         """In the order in which they were stored."""
         runs: dict[str, Run] = {}
         for path in day_files(self.folder).values():
-            for row in _query(path, f"SELECT {', '.join(Run._fields)} FROM runs"):
+            for row in query(path, f"SELECT {', '.join(Run._fields)} FROM runs"):
                 part = Run(row[0], row[1], json.loads(row[2]), *row[3:])
                 both = (runs.get(part.run, part), part)
                 first, last = min(both, key=lambda run: run.start_s), max(both, key=lambda run: run.end_s)
@@ -59,9 +56,9 @@ class Store:
 
     def kinds(self, run: str) -> list[str]:
         """The kinds of waterfall that the run has."""
-        sql = f"SELECT 1 FROM waterfalls WHERE {_OF_RUN} AND kind = ? LIMIT 1"
+        sql = f"SELECT 1 FROM waterfalls WHERE {OF_RUN} AND kind = ? LIMIT 1"
         paths = self._paths(run)
-        return [kind for kind in LAYERS if any(list(_query(path, sql, run, kind)) for path in paths)]
+        return [kind for kind in LAYERS if any(list(query(path, sql, run, kind)) for path in paths)]
 
     def recordings(self, run: str) -> list[Recording]:
         rows = self._select(run, "recordings", Recording._fields, "ORDER BY start_s")
@@ -69,22 +66,21 @@ class Store:
 
     def tracks(self, run: str) -> Iterator[Track]:
         """By number, except that a track that goes on into later days comes when it has ended."""
-        sql = f"SELECT {', '.join(Track._fields)} FROM tracks WHERE {_OF_RUN} ORDER BY track"
+        sql = f"SELECT {', '.join(Track._fields)} FROM tracks WHERE {OF_RUN} ORDER BY track"
         held: list[Track] = []
         for start_s, _, path in self._spans(run):
             yield from (track for track in held if track.end_s < start_s - _LONGEST_FADE_S)
             held = [track for track in held if track.end_s >= start_s - _LONGEST_FADE_S]
-            held = join_tracks([*held, *map(Track._make, _query(path, sql, run))])
+            held = join_tracks([*held, *map(Track._make, query(path, sql, run))])
         yield from held
 
     def events(self, run: str) -> Iterator[Event]:
         """The `events` messages, in the order in which they came."""
-        for row in self._select(run, "events", Event._fields, "ORDER BY rowid"):
-            yield Event._make((*row[:-1], json.loads(row[-1])))
+        return self._events(run)
 
     def episodes(self, run: str) -> list[Episode]:
         """One row for each passage and each gap."""
-        return episodes(self.events(run))
+        return episodes(self._events(run, "AND event IN ('vessel_start', 'vessel_end', 'gap', 'unstored')"))
 
     def detections(
         self, run: str, start_s: float = -math.inf, end_s: float = math.inf, max_rows: int | None = None
@@ -107,7 +103,7 @@ class Store:
         stored = self._select(run, "waterfalls", PackedRow._fields, clause, (start_s, end_s), *slots)
         # A row that was unfinished when a file ended stands again, whole, in the next.
         for _, (*_, row) in groupby(map(PackedRow._make, stored), key=lambda row: row.slot_s):
-            yield row._replace(details=json.loads(str(row.details))).unpack()
+            yield unpacked(row)
 
     def waterfall(
         self, run: str, kind: str, start_s: float = -math.inf, end_s: float = math.inf, max_rows: int | None = None
@@ -120,6 +116,10 @@ class Store:
             rows = (strongest(period) for _, period in periods)
         return Waterfall.stack(rows)
 
+    def _events(self, run: str, condition: str = "") -> Iterator[Event]:
+        for row in self._select(run, "events", Event._fields, f"{condition} ORDER BY rowid"):
+            yield Event._make((*row[:-1], json.loads(row[-1])))
+
     def _periods(self, run: str, start_s: float, end_s: float, count: int) -> tuple[float, float]:
         """Where the first period starts, and how long each is."""
         spans = self._spans(run) or [(0.0, 0.0, self.folder)]
@@ -129,7 +129,7 @@ class Store:
     def _spans(self, run: str) -> list[tuple[float, float, Path]]:
         sql = "SELECT start_s, end_s FROM runs WHERE run = ?"
         paths = day_files(self.folder).values()
-        return sorted((start_s, end_s, path) for path in paths for start_s, end_s in _query(path, sql, run))
+        return sorted((start_s, end_s, path) for path in paths for start_s, end_s in query(path, sql, run))
 
     def _paths(self, run: str, start_s: float = -math.inf) -> list[Path]:
         spans = sorted(self._spans(run), key=lambda span: span[1])
@@ -138,20 +138,6 @@ class Store:
     def _select(
         self, run: str, table: str, columns: tuple[str, ...], clause: str, span: tuple[float, ...] = (), *values: Any
     ) -> Iterator[Any]:
-        sql = f"SELECT {', '.join(columns)} FROM {table} WHERE {_OF_RUN} {clause}"
+        sql = f"SELECT {', '.join(columns)} FROM {table} WHERE {OF_RUN} {clause}"
         for path in self._paths(run, *span[:1]):
-            yield from _query(path, sql, run, *span, *values)
-
-
-def _query(path: Path, sql: str, *values: Any) -> Iterator[Any]:
-    try:
-        uri = f"{path.resolve().as_uri()}?mode=ro"
-        with closing(sqlite3.connect(uri, uri=True, check_same_thread=False)) as database:
-            version = database.execute("PRAGMA user_version").fetchone()[0]
-            if version > schema.VERSION:
-                raise UserError(f"{path} is in format {version}, from a newer Hydrotone: upgrade to read it")
-            if version:  # else it is only now being made
-                yield from database.execute(sql, values)
-    except sqlite3.Error as error:
-        if path.exists():  # else the size cap has just removed it
-            raise UserError(f"cannot read {path}: {error}. Move it out of the folder to read the other days") from None
+            yield from query(path, sql, run, *span, *values)

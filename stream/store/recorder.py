@@ -17,7 +17,7 @@ from hydrotone.stream.store.digest import KINDS, Batch, Digest
 from hydrotone.stream.store.rows import Event
 from hydrotone.stream.store.writer import Writer
 
-_MOST_WAITING = 240  # batches held while the disk refuses them: about two minutes
+_MOST_WAITING = 240  # batches held while the disk refuses them: a minute or more
 _PARTS = 10  # a capped store is kept in about this many files, so that removing one loses little
 
 

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from hydrotone.stream.store.folder import day_files
-from hydrotone.stream.store.reader import _OF_RUN, Store, _query
-from hydrotone.stream.store.rows import Detection, Episode, Event, episodes
+from hydrotone.stream.store.queries import OF_RUN, query, unpacked
+from hydrotone.stream.store.reader import Store
+from hydrotone.stream.store.rows import Detection
 from hydrotone.stream.store.waterfalls import PackedRow, Row
 
-_OF_KIND = "FROM waterfalls WHERE run_id = (SELECT id FROM runs WHERE run = ?1) AND kind = ?2"
+_OF_KIND = f"FROM waterfalls WHERE {OF_RUN} AND kind = ?2"
 _ROWS = f"""
 SELECT {", ".join(PackedRow._fields)} {_OF_KIND} AND slot_s IN (
     SELECT (SELECT min(slot_s) {_OF_KIND} AND slot_s >= value) FROM json_each(?3)
@@ -21,11 +22,8 @@ SELECT {", ".join(PackedRow._fields)} {_OF_KIND} AND slot_s IN (
 # SQLite takes the other columns from the row that holds the maximum.
 _DETECTIONS = f"""
 SELECT {", ".join(Detection._fields).replace("end_s", "max(end_s)")} FROM json_each(?2) CROSS JOIN detections
-WHERE run_id = (SELECT id FROM runs WHERE run = ?1) AND end_s > value - ?3 AND end_s <= value GROUP BY key, track"""
-_EVENTS = f"""
-SELECT {", ".join(Event._fields)} FROM events WHERE {_OF_RUN}
-AND event IN ('vessel_start', 'vessel_end', 'gap', 'unstored') ORDER BY rowid"""
-_TRACK_STARTS = f"SELECT track, start_s FROM tracks WHERE {_OF_RUN} AND track IN (SELECT value FROM json_each(?))"
+WHERE {OF_RUN} AND end_s > value - ?3 AND end_s <= value GROUP BY key, track"""
+_TRACK_STARTS = f"SELECT track, start_s FROM tracks WHERE {OF_RUN} AND track IN (SELECT value FROM json_each(?))"
 _OVERLAP_S = 60.0  # a row may be filed this far outside its file's span
 
 
@@ -39,7 +37,7 @@ class SampledStore(Store):
     def refresh(self) -> None:
         parts = defaultdict(list)
         for path in day_files(self.folder).values():
-            for run, start_s, end_s, utc in _query(path, "SELECT run, start_s, end_s, end_utc FROM runs"):
+            for run, start_s, end_s, utc in query(path, "SELECT run, start_s, end_s, end_utc FROM runs"):
                 parts[run].append((start_s, end_s, path, utc))
         self._parts = {run: sorted(spans, key=lambda span: span[1]) for run, spans in parts.items()}
 
@@ -51,7 +49,7 @@ class SampledStore(Store):
         """The first row from each of these rising times on, and the row before them all; each once, in order."""
         found = self._over(run, times_s[0], times_s[-1], _ROWS, kind, json.dumps(times_s), times_s[0])
         rows = {row.slot_s: row for row in map(PackedRow._make, found)}
-        return [row._replace(details=json.loads(str(row.details))).unpack() for _, row in sorted(rows.items())]
+        return [unpacked(row) for _, row in sorted(rows.items())]
 
     def row_near(self, run: str, kind: str, time_s: float) -> Row:
         """The row under way at that time or, in a long gap, another. The kind must be one of the run's `kinds`."""
@@ -64,12 +62,7 @@ class SampledStore(Store):
 
     def track_starts_s(self, run: str, tracks: Sequence[int]) -> dict[int, float]:
         paths = reversed(self._paths(run))
-        return dict(row for path in paths for row in _query(path, _TRACK_STARTS, run, json.dumps(tracks)))
-
-    def episodes(self, run: str) -> list[Episode]:
-        """As in `Store`, but the far more numerous events of tracks are not read."""
-        rows = (row for path in self._paths(run) for row in _query(path, _EVENTS, run))
-        return episodes(Event._make((*row[:-1], json.loads(row[-1]))) for row in rows)
+        return dict(row for path in paths for row in query(path, _TRACK_STARTS, run, json.dumps(tracks)))
 
     def _spans(self, run: str) -> list[tuple[float, float, Path]]:
         return [span[:3] for span in self._parts.get(run, [])]
@@ -77,4 +70,4 @@ class SampledStore(Store):
     def _over(self, run: str, start_s: float, end_s: float, sql: str, *values: Any) -> Iterator[Any]:
         for first_s, last_s, path in self._spans(run):
             if first_s - _OVERLAP_S <= end_s and start_s <= last_s + _OVERLAP_S:
-                yield from _query(path, sql, run, *values)
+                yield from query(path, sql, run, *values)

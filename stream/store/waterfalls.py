@@ -61,6 +61,16 @@ class Row:
     details: dict[str, Any]  # the last message's other keys, such as the axis
     levels_db: Array  # layers by points; RTFM's image is in dB too
 
+    @property
+    def grid(self) -> tuple[float, float, int]:
+        """The first point, the step and the number of points. They are in Hz, or degrees for bearings."""
+        unit = "deg" if self.kind == "bearings" else "hz"
+        return self.details[f"first_{unit}"], self.details[f"step_{unit}"], self.levels_db.shape[1]
+
+    def axis(self) -> Array:
+        first, step, points = self.grid
+        return first + step * np.arange(points)
+
     def pack(self, step_db: float) -> PackedRow:
         # Differences of neighbours are small, so their high bytes, set apart, compress to almost nothing.
         steps = np.rint(np.clip(self.levels_db, _SILENCE_DB, -_SILENCE_DB).ravel() / step_db).astype("<i2")
@@ -156,15 +166,13 @@ class Waterfall:
         """None if there is no row."""
         if not (rows := list(rows)):
             return None
-        kind, details = rows[0].kind, rows[0].details
-        unit = "deg" if kind == "bearings" else "hz"
-        axis = details[f"first_{unit}"] + details[f"step_{unit}"] * np.arange(rows[0].levels_db.shape[1])
+        kind = rows[0].kind
         levels = np.stack([row.levels_db for row in rows], axis=1)
         if kind == "rtfm":
             levels = np.where(levels > _SILENCE_DB + 1, np.exp(levels * _NEPERS_PER_DB), 0)
         start_s, end_s, utc = np.array([(row.start_s, row.end_s, row.utc) for row in rows], float).T
         layers = dict(zip(LAYERS[kind], levels, strict=True))
-        return cls(kind, start_s, end_s, utc, axis, layers, [row.details for row in rows])
+        return cls(kind, start_s, end_s, utc, rows[0].axis(), layers, [row.details for row in rows])
 
     def arrays(self) -> dict[str, Array]:
         """Everything but the details, by the names that users see."""

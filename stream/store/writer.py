@@ -35,18 +35,18 @@ class Writer:
         self._stream, self._settings = settings.name, _json(settings.model_dump(exclude=_SECRETS))
         self._database: sqlite3.Connection | None = None
         self._run = self._day = ""
-        self._noted = 0  # how many of the recordings are stored
+        self._noted = 0  # how many of the recordings are stored for the run
 
     def write(self, batch: Batch) -> None:
         """Raises sqlite3.Error or OSError, after which the same batch can be tried again."""
         database = self._open(folder.day_name(batch.end_s, batch.utc))
-        noted = self._noted
+        noted = known = self._noted if batch.run == self._run else 0
         while noted < len(self._recordings) and self._recordings[noted].start_s <= batch.end_s:
             noted += 1
         with database:
             events = batch.events if batch.run == self._run else [*_unstored(database, batch), *batch.events]
             run_id = self._extend_run(database, batch)
-            _put(database, "recordings", run_id, self._recordings[max(self._noted - 1, 0) : noted])
+            _put(database, "recordings", run_id, self._recordings[max(known - 1, 0) : noted])
             _put(database, "detections", run_id, batch.detections)
             tracks = join_tracks(map(Track.of, batch.detections))
             _put(database, "tracks", run_id, [_continued(database, run_id, track) for track in tracks])

@@ -14,6 +14,7 @@ from hydrotone.stream.errors import UserError
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.store.reader import Store
 from hydrotone.stream.store.recorder import Recorder
+from tests.recordings import noise, write
 from tests.stored import LINE_POINT, MIDNIGHT, feed, line, message, record, windows
 
 
@@ -99,6 +100,14 @@ def test_restarts_append_and_the_token_is_not_stored(tmp_path):
     assert not any(b"sesame" in path.read_bytes() for path in tmp_path.iterdir())
 
 
+def test_each_run_of_a_replay_knows_its_files(tmp_path):
+    files = [write(tmp_path / f"{name}.wav", noise(1000)) for name in "abc"]
+    record(tmp_path / "out", chain(windows(0, 3, "a"), windows(0, 3, "b")), source=files)
+    store = Store(tmp_path / "out")
+    assert [each.path for each in store.recordings("b")] == list(map(str, files))
+    assert store.recordings("a") == store.recordings("b")
+
+
 def test_passages_and_gaps_read_as_one_row_each(tmp_path):
     start = message("events", 1, 2, event="vessel_start", vessel=4, fundamental_hz=None, lines=3)
     end = message("events", 1, 9, event="vessel_end", vessel=4, fundamental_hz=12.5, lines=5)
@@ -111,6 +120,7 @@ def test_passages_and_gaps_read_as_one_row_each(tmp_path):
 
 def test_a_killed_writer_leaves_all_that_it_flushed(tmp_path):
     script = f"""
+from tests.recordings import noise, write
 from tests.stored import *
 recorder = Recorder(Settings(out={str(tmp_path)!r}, waterfall_step=5))
 for each in windows(0, 1e6):

@@ -36,10 +36,8 @@ class Scale:
 
 
 _SPECTRUM, _BEAMS = Scale(-20.0, 0.5), Scale(-10.0, 0.125)
-SCALES = dict.fromkeys(("sbl", "fft", "lofar", "rtfm", "demon"), _SPECTRUM) | {
-    "broadband": _BEAMS,
-    "narrowband": _BEAMS,
-}
+BEAM_GRAMS = ("broadband", "narrowband")  # the two layers of `bearings`
+SCALES = dict.fromkeys(("sbl", "fft", "lofar", "rtfm", "demon"), _SPECTRUM) | dict.fromkeys(BEAM_GRAMS, _BEAMS)
 
 
 @dataclass(frozen=True)

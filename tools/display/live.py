@@ -8,7 +8,7 @@ import numpy as np
 
 from hydrotone.algorithms.arrays import Array
 from hydrotone.stream.message import Message
-from hydrotone.tools.display.grams import SCALES, Axis, Rows, row_of
+from hydrotone.tools.display.grams import BEAM_GRAMS, SCALES, Axis, Rows, row_of
 from hydrotone.tools.display.history import GramHistory, LineHistory, Ring
 from hydrotone.tools.display.results import MAX_VESSELS, GramInfo, line_records
 
@@ -53,7 +53,7 @@ class LiveResults:
             power = _power(body["level_db"] - body["floor_db"])
             self._add_row(kind, body, "hz", span_s, power, body["floor_db"])
         elif kind == "bearings":
-            for gram in ("broadband", "narrowband"):
+            for gram in BEAM_GRAMS:
                 self._add_row(gram, body, "deg", span_s, _power(body[f"{gram}_db"]))
         elif kind == "rtfm":
             for index, power in enumerate(body["image"]):

@@ -17,14 +17,14 @@ from hydrotone.stream.store.rows import Episode
 from hydrotone.stream.store.sampled import SampledStore
 from hydrotone.stream.store.waterfalls import Row
 from hydrotone.tools.display.answers import Question, answer
-from hydrotone.tools.display.grams import FLOOR_EVERY, SCALES, Axis, Rows
+from hydrotone.tools.display.grams import BEAM_GRAMS, FLOOR_EVERY, SCALES, Axis, Rows
 from hydrotone.tools.display.results import GramInfo, line_records
 
 _SAMPLES_A_ROW = 4  # a row on screen is the mean of at most this many stored rows
 _LINES_WITHIN_S = 30.0  # how much of each step is searched for tracks
 _TILE_ROWS = 32
 _REFRESH_S = 2.0
-_BEAMS = ("broadband", "narrowband")
+_WITHOUT_FLOOR = ("rtfm", *BEAM_GRAMS)
 
 
 class StoredFolder:
@@ -68,7 +68,7 @@ class StoredResults:
     def grams(self) -> dict[str, GramInfo]:
         kinds, last_s = self._store.kinds(self.run), self.extent_s[1]
         grams = [gram for gram in SCALES if _kind(gram) in kinds]
-        return {gram: GramInfo(_axis(_row_at(self._store, self.run, gram, last_s)), last_s) for gram in grams}
+        return {gram: GramInfo(Axis(*_row_at(self._store, self.run, gram, last_s).grid), last_s) for gram in grams}
 
     def notes(self, gram: str, time_s: float) -> dict[str, Any]:
         return _row_at(self._store, self.run, gram, time_s).details
@@ -85,7 +85,7 @@ class StoredResults:
             starts_s = np.maximum(kept["start_s"][once], np.append(-np.inf, ends_s[:-1]))
             wanted = (ends_s > start_s) & (starts_s < end_s)
             kept = kept[once[wanted]]
-            floor_db = kept["floor"] if gram not in ("rtfm", *_BEAMS) else None
+            floor_db = kept["floor"] if gram not in _WITHOUT_FLOOR else None
             yield Rows(self.grams[gram].axis, starts_s[wanted], ends_s[wanted], kept["codes"], floor_db)
 
     def lines(self, start_s: float, end_s: float, step_s: float) -> Array:
@@ -113,17 +113,12 @@ class StoredResults:
 
 
 def _kind(gram: str) -> str:
-    return "bearings" if gram in _BEAMS else gram
+    return "bearings" if gram in BEAM_GRAMS else gram
 
 
 @lru_cache(maxsize=len(SCALES))
 def _row_at(store: SampledStore, run: str, gram: str, time_s: float) -> Row:
     return store.row_near(run, _kind(gram), time_s)
-
-
-def _axis(row: Row) -> Axis:
-    unit = "deg" if row.kind == "bearings" else "hz"
-    return Axis(row.details[f"first_{unit}"], row.details[f"step_{unit}"], row.levels_db.shape[1])
 
 
 @lru_cache(maxsize=96)
@@ -134,9 +129,9 @@ def _tile(store: SampledStore, run: str, gram: str, row_s: float, number: int, _
     records = []
     for row in rows:
         level_db = row.levels_db[1 if gram == "narrowband" else 0]
-        floor_db = np.zeros_like(level_db) if gram in ("rtfm", *_BEAMS) else row.levels_db[1]
+        floor_db = np.zeros_like(level_db) if gram in _WITHOUT_FLOOR else row.levels_db[1]
         records.append((row.start_s, row.end_s, SCALES[gram].encode(level_db - floor_db), floor_db[::FLOOR_EVERY]))
-    return np.array(records, _axis(rows[0]).row_type if rows else None)
+    return np.array(records, Axis(*rows[0].grid).row_type if rows else None)
 
 
 @lru_cache(maxsize=8)

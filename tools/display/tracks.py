@@ -3,12 +3,12 @@
 import csv
 import io
 import math
-from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 
 from hydrotone.algorithms.arrays import Array
+from hydrotone.stream.recordings.times import utc_text
 from hydrotone.tools.display.results import LINE_KEYS, Results
 
 MAX_TRACKS = 300
@@ -37,8 +37,7 @@ def tracks_csv(results: Results, end_s: float, span_s: float) -> str:
     _, once = np.unique(lines[["end_s", "track"]], return_index=True)
     for line in map(_plain, lines[once]):
         utc = results.utc_at(line["end_s"])
-        when = None if utc is None else datetime.fromtimestamp(utc, UTC).isoformat(timespec="milliseconds")
-        writer.writerow(line | {"utc": when and when.replace("+00:00", "Z")})
+        writer.writerow(line | {"utc": None if utc is None else utc_text(utc, milliseconds=True)})
     return text.getvalue()
 
 

@@ -2,10 +2,11 @@
 
 import csv
 from collections.abc import Callable
-from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from hydrotone.stream.recordings.times import utc_text
 from hydrotone.stream.store.reader import Store
 from hydrotone.tools.export.tables import Table, tables
 
@@ -29,15 +30,11 @@ def write_text(table: Table, path: Path, delimiter: str) -> None:
 def _format(name: str, kind: type) -> Callable[[Any], object]:
     unit = name.lower().replace(" (", "_").rstrip(")").rpartition("_")[2]
     if unit == "utc":
-        return iso
+        return partial(utc_text, milliseconds=True)
     if kind is float:
         decimals = _DECIMALS.get(unit, 2)
         return lambda value: round(float(value), decimals)
     return _text if kind is str else int
-
-
-def iso(utc: float) -> str:
-    return datetime.fromtimestamp(round(utc, 3), UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def _text(value: str) -> str:
