@@ -12,6 +12,7 @@ from hydrotone.algorithms.sbl.fit import hann
 SPECTRUM_SAMPLES = 512
 _LARGEST_SAMPLE = 1e12  # squares of larger ones would overflow single precision in the filters
 _SPOILT_SHARE = 0.01  # of samples that are invalid or clipped
+_LOWEST_CLIP = 0.01  # under this, equal samples at the peak come from coarse steps
 _NOISY_DB, _DEAD_DB = 15.0, 40.0  # from the median channel
 _HYSTERESIS_DB = 3.0
 _FLAT_DB = 6.0
@@ -34,7 +35,7 @@ class ChannelHealth:
         self.power = np.zeros(count)  # without DC; a full-scale sine has 1
         self.loudest = 0.0  # the good channels' power, or what it has been for a second on end in the last few
         self._totals = np.zeros(_HELD_VERDICTS)
-        self._last, self._peaks = np.zeros(count, np.float32), np.zeros((2, count), np.float32)
+        self._last, self._peaks = np.zeros(count, np.float32), np.array([[np.inf], [0]], np.float32).repeat(count, 1)
         self._sums = np.zeros((4, count))
         self._count = 0
         self._input, self._band = History(SPECTRUM_SAMPLES), History(SPECTRUM_SAMPLES)
@@ -69,7 +70,8 @@ class ChannelHealth:
         self.good = next(choice for choice in choices if choice.any())
         self._totals = np.append(self._totals[1:], self.power[self.good].sum())
         self.loudest = float(max(self._totals[-1], sliding_window_view(self._totals, 4).min(axis=1).max()))
-        self._peaks[0], self._peaks[1], self._sums[:], self._count = self._peaks[1], 0, 0, 0
+        self._peaks[0] = np.where(self._peaks[1] > _LOWEST_CLIP, 0.999 * self._peaks[1], np.inf)
+        self._peaks[1], self._sums[:], self._count = 0, 0, 0
 
     def input_density(self, rate: float) -> Array:
         """Power in 1 Hz from 0 to half the rate, over a few good channels, with a full-scale sine as 1."""
@@ -111,15 +113,16 @@ def _mend(samples: Array, last: Array, peaks: Array, sums: Array) -> Array:
     """Also sum the samples, their squares, the invalid ones, and flat tops at the last verdict's peak."""
     out = np.empty_like(samples)
     total, square, invalid, clipped, old_peak, peak = sums[0], sums[1], sums[2], sums[3], peaks[0], peaks[1]
-    for n in range(len(samples)):
+    for n in range(len(samples)):  # in two loops, as one over so many arrays would not vectorise
         for c in range(len(last)):
-            valid = abs(samples[n, c]) < _LARGEST_SAMPLE
-            value = samples[n, c] if valid else last[c]
-            size = abs(value)
-            total[c] += value
-            square[c] += np.float64(value) ** 2
+            value, before = samples[n, c], last[c]
+            valid = abs(value) < np.float32(_LARGEST_SAMPLE)
             invalid[c] += not valid
-            clipped[c] += valid & (value == last[c]) & (size >= 0.999 * old_peak[c]) & (old_peak[c] > 0.01)
-            peak[c] = max(peak[c], size)
-            out[n, c] = last[c] = value
+            clipped[c] += (value == before) & (abs(value) >= old_peak[c])
+            last[c] = value if valid else before
+        for c in range(len(last)):
+            value = out[n, c] = last[c]
+            total[c] += value
+            square[c] += np.float64(value) * value
+            peak[c] = abs(value) if abs(value) > peak[c] else peak[c]
     return out

@@ -4,7 +4,7 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
-from scipy.fft import fft
+from scipy.fft import fft, ifftshift
 
 from hydrotone.algorithms.arrays import Array
 from hydrotone.algorithms.detect.line import HOLD_SCORE, RESUME_SCORE, Line
@@ -37,7 +37,7 @@ class Lofar:
         self._rate, self._size, self._points, self._false_alarms = rate, size, points, false_alarms
         self._centre_hz = centre_hz
         self._looks: deque[_Look] = deque(maxlen=_AVERAGED)
-        self._explained_until = np.zeros(points, int)
+        self._explained_until = np.zeros(points, int)  # from the lowest frequency up
         self._audio = History(size)
         self._whole = False
         self._count = 0
@@ -55,10 +55,10 @@ class Lofar:
         while self._looks and self._count - self._looks[0].end > _AVERAGED * self._size / STEPS_A_WINDOW:
             self._looks.popleft()
 
-    def explain(self, frequency_hz: float, reach_hz: float) -> None:
-        """A strong line is here now. Leave it out, or it would haunt the average long after it has moved or ended."""
-        place, reach = (round(hz * self._points / self._rate) for hz in (frequency_hz - self._centre_hz, reach_hz))
-        np.put(self._explained_until, range(place - reach, place + reach + 1), self._count, "wrap")
+    def explain(self, frequency_hz: float, reach: int) -> None:
+        """Leave out `reach` points each side of a strong line, which would haunt the average after it has gone."""
+        place = round((frequency_hz - self._centre_hz) * self._points / self._rate) + self._points // 2
+        self._explained_until[max(place - reach, 0) : place + reach + 1] = self._count
 
     def step(self, sharing: Array, channels: int) -> list[Line]:
         """Add the newest window to the average, and return the lines. `sharing` may be on a coarser grid."""
@@ -78,7 +78,7 @@ class Lofar:
             return []
         least = LEAST_NOISE * power.sum() / points_a_cell
         floor = noise_floor(power, points_a_cell, 1 / np.median(sharing), True, least, _FLOOR_REACH_CELLS)
-        evidence = np.where(self._explained_until > self._count - size, 1, power / floor)
+        evidence = np.where(ifftshift(self._explained_until) > self._count - size, 1, power / floor)
         self._looks.append(_Look(power, floor, evidence, self._count))
         self.power = np.mean([look.power for look in self._looks], axis=0)
         self.floor = np.mean([look.floor for look in self._looks], axis=0)

@@ -2,6 +2,9 @@
 
 Frequencies are in radians a sample. The data enter through their covariance S (read on and below its diagonal), the
 noise through u, the first column of the inverse of its Toeplitz covariance C.
+
+Phases count from the middle of the window. Every vector here then equals its own conjugate reversed, their inner
+products are real, and the algebra can run on plain floats.
 """
 
 from typing import NamedTuple
@@ -15,7 +18,7 @@ _MOST_STEPS = 6
 _CLOSEST_CELLS = 0.05
 _PAIR_CELLS = 0.7
 _REACH_CELLS = 0.25  # from where gamma put it
-_SETTLED = 0.02  # the misfit that a further step would remove, in units of the noise
+_SETTLED, _SETTLED_ALONE = 0.02, 0.3  # the misfit that a further step would remove, in units of the noise
 
 
 class Refined(NamedTuple):
@@ -27,26 +30,27 @@ class Refined(NamedTuple):
 
 
 @kernel
-def _whiten(u: Array, radians: float, tone: Array, whitened: Array, slope: Array) -> None:
-    """Fill in a[n] = exp(j radians n), C^-1 a and its derivative by frequency, in O(N).
+def _whiten(u: Array, radians: float, tone: Array, tone_slope: Array, whitened: Array, slope: Array) -> None:
+    """Fill in a line's samples a and C^-1 a, each with its derivative by frequency, in O(N).
 
     C^-1 differs from itself moved down the diagonal by two outer products, which gives a first-order recurrence.
     """
     size, turn = len(u), np.exp(1j * radians)
-    phasor, on_u, on_u_slope = 1 + 0j, 0j, 0j
+    middle = (size - 1) / 2
+    phasor, on_u, on_u_slope = np.exp(-1j * radians * middle), 0j, 0j
     for n in range(size):
-        tone[n] = phasor
+        tone[n], tone_slope[n] = phasor, complex(-phasor.imag * (n - middle), phasor.real * (n - middle))
         on_u += u[n].conjugate() * phasor
-        on_u_slope += 1j * n * u[n].conjugate() * phasor
+        on_u_slope += u[n].conjugate() * tone_slope[n]
         phasor *= turn
-    on_u, on_u_slope = on_u / u[0].real, on_u_slope / u[0].real
-    on_v, on_v_slope = phasor * on_u.conjugate(), phasor * (on_u_slope.conjugate() + 1j * size * on_u.conjugate())
+    on_u, on_u_slope = on_u * (1 / u[0].real), on_u_slope * (1 / u[0].real)
+    on_v, on_v_slope = turn * on_u.conjugate(), turn * (on_u_slope.conjugate() + 1j * on_u.conjugate())
     value, change = 0j, 0j
-    for n in range(size):
+    for n in range((size + 1) // 2):
         v = u[-n].conjugate() if n else 0j
-        change = turn * (change + 1j * value) + u[n] * on_u_slope - v * on_v_slope
-        value = turn * value + u[n] * on_u - v * on_v
-        whitened[n], slope[n] = value, change
+        change = turn * change + (turn * 1j * value + u[n] * on_u_slope - v * on_v_slope)
+        value = turn * value + (u[n] * on_u - v * on_v)
+        whitened[n], whitened[-1 - n], slope[n], slope[-1 - n] = value, value.conjugate(), change, change.conjugate()
 
 
 @kernel
@@ -61,9 +65,18 @@ def _apply(covariance: Array, vector: Array, out: Array) -> None:
 
 
 @kernel
-def _inner(left: Array, right: Array) -> Array:
-    """The inner products of two sets of rows."""
-    return np.asarray(np.conj(left) @ right.T)
+def _inner(left: Array, right: Array) -> float:
+    """The real part of left^H right, from vectors viewed as floats."""
+    total = 0.0
+    for n in range(len(left)):
+        total += left[n] * right[n]
+    return total
+
+
+@kernel
+def _add(total: Array, factor: float, vector: Array) -> None:
+    for n in range(len(total)):
+        total[n] += factor * vector[n]
 
 
 @kernel
@@ -71,7 +84,7 @@ def _invert(matrix: Array) -> Array:
     """The inverse of a small positive definite matrix, by Gauss and Jordan: LAPACK's call costs more than the work."""
     out = matrix.copy()
     for k in range(len(out)):
-        pivot = 1 / (out[k, k].real * (1 + 1e-12))
+        pivot = 1 / (out[k, k] * (1 + 1e-12))
         out[k, k] = 1
         for j in range(len(out)):
             out[k, j] *= pivot
@@ -84,58 +97,72 @@ def _invert(matrix: Array) -> Array:
 
 
 @kernel
+def _separate(tones: Array, whitened: Array, images: Array, slopes: Array) -> tuple[Array, Array, Array, Array]:
+    """The weights that hear one line each, S times them, their noise, and what no line can explain of each slope."""
+    count = len(tones)
+    gram = np.empty((count, count))
+    for k in range(count):
+        for other in range(k + 1):
+            gram[k, other] = gram[other, k] = _inner(tones[k], whitened[other])
+    inverse = _invert(gram)
+    weights, weighted_images, residual_slopes = np.zeros_like(tones), np.zeros_like(tones), slopes.copy()
+    for k in range(count):
+        for other in range(count):
+            _add(weights[k], inverse[k, other], whitened[other])
+            _add(weighted_images[k], inverse[k, other], images[other])
+        for other in range(count):
+            _add(residual_slopes[other], -_inner(tones[k], slopes[other]), weights[k])
+    return weights, weighted_images, inverse, residual_slopes
+
+
+@kernel
 def refine(covariance: Array, scale: float, u: Array, start: Array, spread_above: float) -> Refined:
     """Gauss-Newton steps from the ascending frequencies `start`, for S = scale * covariance.
 
     `spread` is measured only for lines whose power is `spread_above` times their noise, and is 1 for the rest.
     """
-    size, count = len(u), len(start)
-    cell = 2 * np.pi / size
-    radians = start.copy()
-    tones, tone_slopes = np.empty((count, size), np.complex128), np.empty((count, size), np.complex128)
-    whitened, slopes, images = np.empty_like(tones), np.empty_like(tones), np.empty_like(tones)
-    moved = np.ones(count, np.bool_)
-    for step in range(_MOST_STEPS):
+    count, cell = len(start), 2 * np.pi / len(u)
+    radians, wanted = start.copy(), start.copy()
+    vectors = np.empty((5, count, 2 * len(u)))
+    tones, tone_slopes, whitened, slopes, images = vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
+    as_complex = vectors.view(np.complex128)
+    power, noise, misfit = np.empty(count), np.empty(count), np.empty(count)
+    unsettled = np.ones(count, np.bool_)
+    for _ in range(_MOST_STEPS):
         for k in range(count):
-            if moved[k]:
-                _whiten(u, radians[k], tones[k], whitened[k], slopes[k])
-                _apply(covariance, whitened[k], images[k])
-                for n in range(size):
-                    tone_slopes[k, n] = 1j * n * tones[k, n]
-        inverse = _invert(_inner(tones, whitened))
-        weights, weighted_images = inverse.T.copy() @ whitened, inverse.T.copy() @ images
-        powers = _inner(weights, weighted_images) * scale
-        residual_slopes = slopes - _inner(tones, slopes).T.copy() @ weights  # what no line can explain of each slope
-        curvature = _inner(tone_slopes, residual_slopes)
-        gradient = _inner(residual_slopes, weighted_images)
+            if unsettled[k]:
+                radians[k] = wanted[k]
+                _whiten(u, radians[k], as_complex[0, k], as_complex[1, k], as_complex[2, k], as_complex[3, k])
+                _apply(covariance, as_complex[2, k], as_complex[4, k])
+        weights, weighted_images, inverse, residual_slopes = _separate(tones, whitened, images, slopes)
         # Only the lines of a pair step together. Coupling all of them diverges where many crowd round a loud one.
-        hessian = np.zeros((count, count), np.complex128)
+        hessian, gradient = np.zeros((count, count)), np.empty(count)
         for k in range(count):
+            power[k], noise[k] = scale * _inner(weights[k], weighted_images[k]), inverse[k, k]
+            gradient[k] = scale * _inner(residual_slopes[k], weighted_images[k])
             for other in range(count):
                 if abs(start[k] - start[other]) < _PAIR_CELLS * cell:
-                    hessian[k, other] = (curvature[k, other] * powers[other, k]).real
+                    curvature = _inner(tone_slopes[k], residual_slopes[other])
+                    hessian[k, other] = curvature * scale * _inner(weights[k], weighted_images[other])
         steps = _invert(hessian)
-        wanted = radians.copy()
         for k in range(count):
-            for other in range(count):
-                wanted[k] += steps[k, other].real * gradient[other, other].real * scale
-            wanted[k] = min(max(wanted[k], start[k] - _REACH_CELLS * cell), start[k] + _REACH_CELLS * cell)
+            step = radians[k] + _inner(steps[k], gradient) - start[k]
+            wanted[k] = start[k] + min(max(step, -_REACH_CELLS * cell), _REACH_CELLS * cell)
             if k:
                 wanted[k] = max(wanted[k], wanted[k - 1] + _CLOSEST_CELLS * cell)
-        unsettled = np.zeros(count, np.bool_)
+            misfit[k] = (wanted[k] - radians[k]) ** 2 * hessian[k, k]
         for k in range(count):
+            unsettled[k] = misfit[k] > _SETTLED_ALONE
             for other in range(count):
-                misfit = (wanted[other] - radians[other]) ** 2 * hessian[other, other].real
-                unsettled[k] |= hessian[k, other] != 0 and misfit > _SETTLED
-        if step == _MOST_STEPS - 1 or not unsettled.any():
+                unsettled[k] |= other != k and hessian[k, other] != 0 and max(misfit[k], misfit[other]) > _SETTLED
+        if not unsettled.any():
             break
-        for k in range(count):
-            moved[k] = unsettled[k]
-            radians[k] = wanted[k] if moved[k] else radians[k]
-    power, noise, spread = np.empty(count), np.empty(count), np.ones(count)
+    # The last step is too small to be worth another pass, but the power that it would win back is known.
+    spread = np.ones(count)
     for k in range(count):
-        power[k], noise[k] = powers[k, k].real, inverse[k, k].real
         if power[k] > spread_above * noise[k]:
-            _apply(covariance, residual_slopes[k], images[k])
-            spread[k] = scale * _inner(residual_slopes[k : k + 1], images[k : k + 1])[0, 0].real / curvature[k, k].real
-    return Refined(wanted, power, noise, spread, weights)
+            _apply(covariance, residual_slopes.view(np.complex128)[k], as_complex[4, k])
+            curvature = _inner(tone_slopes[k], residual_slopes[k])
+            spread[k] = scale * _inner(residual_slopes[k], images[k]) / curvature - misfit[k]
+        power[k] += min(misfit[k], _SETTLED_ALONE) * noise[k]
+    return Refined(wanted, power, noise, spread, weights.view(np.complex128))

@@ -110,7 +110,7 @@ class SubBand:
         ).find()
         for line in lines:
             if line.score > _STRONG_SCORE:
-                self.lofar.explain(line.frequency_hz, self._layout.cell_hz)
+                self.lofar.explain(line.frequency_hz, lofar.FINENESS * self._layout.points // size)
         return lines
 
     def _fft_lines(self, fit: WindowFit, good_channels: int) -> list[Line]:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 from hydrotone.algorithms.resample.fir import exact
 
@@ -29,32 +30,32 @@ class Layout:
         size = round(rate * exact(window_s))
         return cls(*band_hz, rate, hop, size, max(size, round(rate / spacing_hz)) if spacing_hz else 4 * size)
 
-    @property
+    @cached_property
     def step_hz(self) -> float:
         return float(self.rate / self.points)
 
-    @property
+    @cached_property
     def cell_hz(self) -> float:
         """The resolution of an FFT of one window."""
         return float(self.rate / self.size)
 
-    @property
+    @cached_property
     def band_points(self) -> int:
         return math.floor((self.high_hz - self.low_hz) / self.step_hz + 1e-9) + 1
 
-    @property
+    @cached_property
     def count(self) -> int:
         return math.ceil(self.band_points / math.floor(_OWN_SHARE * self.points))
 
-    @property
+    @cached_property
     def own_points(self) -> int:
         return math.ceil(self.band_points / self.count)
 
-    @property
+    @cached_property
     def top_hz(self) -> float:
         """The highest frequency that a sub-band holds."""
         return self.centres_hz[-1] + float(self.rate) / 2
 
-    @property
+    @cached_property
     def centres_hz(self) -> list[float]:
         return [self.low_hz + (i * self.own_points + self.own_points // 2) * self.step_hz for i in range(self.count)]
