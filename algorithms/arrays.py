@@ -1,4 +1,4 @@
-"""Array types, and the one shape that audio has."""
+"""Array types, the one shape that audio has, and small things that all spectra need."""
 
 from typing import Any
 
@@ -19,3 +19,8 @@ def as_channels(audio: ArrayLike) -> Array:
 def decibels(power: ArrayLike) -> Array:
     """10 log10 of a power. Silence gives -300 dB, so that results stay finite."""
     return np.asarray(10 * np.log10(np.maximum(power, 1e-30)))
+
+
+def hann(size: int) -> Array:
+    """A symmetric Hann taper with no zeros at its ends."""
+    return np.asarray(np.sin(np.pi * (np.arange(size) + 0.5) / size) ** 2)

@@ -4,10 +4,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import rfft
 
-from hydrotone.algorithms.arrays import Array, decibels
+from hydrotone.algorithms.arrays import Array, decibels, hann
 from hydrotone.algorithms.history import History
 from hydrotone.algorithms.jit import kernel
-from hydrotone.algorithms.sbl.fit import hann
 
 SPECTRUM_SAMPLES = 512
 _LARGEST_SAMPLE = 1e12  # squares of larger ones would overflow single precision in the filters

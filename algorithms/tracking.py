@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from hydrotone.algorithms.detect.line import RESUME_SCORE, Line
+from hydrotone.algorithms.matching import one_to_one
 
 _CONFIRM_WINDOWS = 4.0  # a line at the threshold must stay there this long, and a stronger one for less
 _SUREST_SCORE, _SUREST_DOUBTFUL_SCORE = 10.0, 1.5  # beyond these, confirming gets no quicker
@@ -17,7 +18,8 @@ _TIGHT_GATE_CELLS = 0.15  # for a doubtful line that has no track yet
 _LOFAR_GATE_CELLS = 0.4
 _HANDICAP_CELLS = 0.2
 _FADE_WINDOWS = 2.0  # after an absence this long, a track needs a clearer line to go on
-_COAST_WINDOWS = 6.0, 40.0  # an absent track is kept for twice as long as it has lived, within these bounds
+# An absent track is kept for twice as long as it has lived, within these bounds.
+_SHORTEST_COAST_WINDOWS, LONGEST_COAST_WINDOWS = 6.0, 40.0
 _SHARED_WINDOWS = 40.0
 _POSITION_WINDOWS, _SLOPE_WINDOWS = 1.0, 8.0  # time constants
 
@@ -53,7 +55,7 @@ class Tracker:
         self.started, self.ended = [], []
         self._drop_lost(now)
         for track in self._tracks:
-            track.expected = track.cell + track.slope * min(now - track.fitted, _COAST_WINDOWS[1] / 2)
+            track.expected = track.cell + track.slope * min(now - track.fitted, LONGEST_COAST_WINDOWS / 2)
         self._tracks.sort(key=attrgetter("expected"))
         fresh = self._associate(now, lines)
         if long_lines:
@@ -87,8 +89,10 @@ class Tracker:
     def _drop_lost(self, now: float) -> None:
         kept = []
         for track in self._tracks:
-            life = 2 * (track.seen - track.born) + (track.line.method == "lofar") * _COAST_WINDOWS[1]
-            patience = min(max(life, _COAST_WINDOWS[0]), _COAST_WINDOWS[1]) if track.number else 2.5 * self._step
+            life = 2 * (track.seen - track.born) + (track.line.method == "lofar") * LONGEST_COAST_WINDOWS
+            patience = (
+                min(max(life, _SHORTEST_COAST_WINDOWS), LONGEST_COAST_WINDOWS) if track.number else 2.5 * self._step
+            )
             if now - track.seen <= patience and now - track.fitted <= _SHARED_WINDOWS:
                 kept.append(track)
             elif track.number:
@@ -159,12 +163,7 @@ def _match(cells: list[float], tracks: list[Track], rivals: list[list[int]]) -> 
             # Two tracks must not live on by taking turns with one line, so the younger has a handicap.
             younger = len(claimants) > 1 and any(0 < tracks[k].number < tracks[j].number for k in claimants)
             claims.append((not tracks[j].number, abs(cells[i] - tracks[j].expected) + younger * _HANDICAP_CELLS, i, j))
-    owners: dict[int, int] = {}
-    served = set()
-    for _, _, i, j in sorted(claims):
-        if i not in owners and j not in served:
-            owners[i] = j
-            served.add(j)
+    owners = one_to_one((i, j) for _, _, i, j in sorted(claims))
     # Among the confirmed tracks that were served, the best fit keeps lines and tracks in the same order.
     settled = {i: j for i, j in owners.items() if tracks[j].number}
     return owners | dict(zip(sorted(settled), sorted(settled.values()), strict=True))

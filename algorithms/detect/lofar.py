@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.fft import fft, ifftshift
 
-from hydrotone.algorithms.arrays import Array
+from hydrotone.algorithms.arrays import Array, hann
 from hydrotone.algorithms.detect.line import HOLD_SCORE, RESUME_SCORE, Line
-from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, hann_peaks, grid_hz
+from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, grid_hz, hann_peaks
 from hydrotone.algorithms.detect.threshold import deviations, threshold_excess
 from hydrotone.algorithms.floor import noise_floor
 from hydrotone.algorithms.history import History
-from hydrotone.algorithms.sbl.fit import hann
 from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE
 
 WINDOWS = 16  # a LOFAR window is this many short ones: 8 s by default

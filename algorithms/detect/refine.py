@@ -17,7 +17,6 @@ from hydrotone.algorithms.jit import kernel
 _MOST_STEPS = 6
 _CLOSEST_CELLS = 0.05
 _PAIR_CELLS = 0.7
-_REACH_CELLS = 0.25  # from where gamma put it
 _SETTLED, _SETTLED_ALONE = 0.02, 0.3  # the misfit that a further step would remove, in units of the noise
 
 
@@ -116,8 +115,8 @@ def _separate(tones: Array, whitened: Array, images: Array, slopes: Array) -> tu
 
 
 @kernel
-def refine(covariance: Array, scale: float, u: Array, start: Array, spread_above: float) -> Refined:
-    """Gauss-Newton steps from the ascending frequencies `start`, for S = scale * covariance.
+def refine(covariance: Array, scale: float, u: Array, start: Array, reach: float, spread_above: float) -> Refined:
+    """Gauss-Newton steps from the ascending frequencies `start`, to within `reach` of them, for S = scale * covariance.
 
     `spread` is measured only for lines whose power is `spread_above` times their noise, and is 1 for the rest.
     """
@@ -147,7 +146,7 @@ def refine(covariance: Array, scale: float, u: Array, start: Array, spread_above
         steps = _invert(hessian)
         for k in range(count):
             step = radians[k] + _inner(steps[k], gradient) - start[k]
-            wanted[k] = start[k] + min(max(step, -_REACH_CELLS * cell), _REACH_CELLS * cell)
+            wanted[k] = start[k] + min(max(step, -reach), reach)
             if k:
                 wanted[k] = max(wanted[k], wanted[k - 1] + _CLOSEST_CELLS * cell)
             misfit[k] = (wanted[k] - radians[k]) ** 2 * hessian[k, k]

@@ -42,6 +42,7 @@ class SblLines:
         self._scale, self._centre_hz = 1 / depth, centre_hz
         self._size, self._channels = windows.shape[1:]
         self._points_a_cell = fit.points / self._size
+        self._reach = 2 * np.pi / min(4 * self._size, fit.points)  # how far off gamma may be: about one grid step
         self._spanned = int((fit.end_s - fit.start_s) * rate / self._size + 1e-6)
 
     def find(self) -> list[Line]:
@@ -53,7 +54,7 @@ class SblLines:
         radians = found * (2 * np.pi / fit.points)
         self._u = inverse_column(fit.noise_variance * (self._channels / fit.points), fit.points, self._covariance[0])
         excess = self._excess[np.rint(found[:, 0]).astype(int) % fit.points]
-        single = refine(self._covariance, self._scale, self._u, radians[:, 0].copy(), 1 + 2 * excess.min())
+        single = refine(self._covariance, self._scale, self._u, radians[:, 0].copy(), self._reach, 1 + 2 * excess.min())
         lines = self._judge(single, np.zeros(len(found), bool))
         split = (single.spread > 1 + HOLD_SCORE * excess) & [line is not None for line in lines]
         if split.any():
@@ -68,7 +69,7 @@ class SblLines:
         start, lower = single.radians[parents], np.flatnonzero(parents[1:] == parents[:-1])
         start[lower] += radians[split, 1] - radians[split, 0]
         start[lower + 1] += radians[split, 2] - radians[split, 0]
-        double = refine(self._covariance, self._scale, self._u, start, 1 + excess.min())
+        double = refine(self._covariance, self._scale, self._u, start, self._reach, 1 + excess.min())
         apart = np.diff(double.radians)[lower] > _CLOSEST_PAIR_CELLS * 2 * np.pi / self._size
         left = np.maximum(double.spread[lower], double.spread[lower + 1]) - 1
         lower = lower[apart & (left < HOLD_SCORE * excess[split] + _LEFT_BY_A_PAIR * single.spread[split])]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.fft import fft
 
-from hydrotone.algorithms.arrays import Array
+from hydrotone.algorithms.arrays import Array, hann
 from hydrotone.algorithms.detect import lofar
 from hydrotone.algorithms.detect.impulses import ImpulseLimiter
 from hydrotone.algorithms.detect.line import Line
-from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, hann_peaks, grid_hz
+from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, grid_hz, hann_peaks
 from hydrotone.algorithms.detect.sbl_lines import STEADY_WINDOWS, SblLines
 from hydrotone.algorithms.detect.sharing import NoiseSharing
 from hydrotone.algorithms.detect.threshold import deviations, threshold_excess
@@ -17,7 +17,6 @@ from hydrotone.algorithms.floor import REACH_CELLS, line_margin
 from hydrotone.algorithms.history import History
 from hydrotone.algorithms.resample.layout import Layout
 from hydrotone.algorithms.sbl import Sliding, WindowFit
-from hydrotone.algorithms.sbl.fit import hann
 
 _STRONG_SCORE = 2.0
 

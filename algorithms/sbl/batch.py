@@ -7,9 +7,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from scipy.linalg import blas
 
-from hydrotone.algorithms.arrays import Array, as_channels
+from hydrotone.algorithms.arrays import Array, as_channels, hann
 from hydrotone.algorithms.jit import kernel
-from hydrotone.algorithms.sbl.fit import Fit, grid_points, hann, in_double, to_samples
+from hydrotone.algorithms.sbl.fit import Fit, grid_points, in_double, to_samples
 from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE, empty_fold, fold, iterate
 
 

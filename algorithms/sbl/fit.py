@@ -54,9 +54,5 @@ def to_samples(name: str, seconds: float, rate: float) -> int:
     return round(seconds * rate)
 
 
-def hann(size: int) -> Array:
-    return np.asarray(np.sin(np.pi * (np.arange(size) + 0.5) / size) ** 2)
-
-
 def in_double(samples: Array) -> Array:
     return np.ascontiguousarray(samples, complex if np.iscomplexobj(samples) else float)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hydrotone.algorithms.arrays import Array, as_channels
+from hydrotone.algorithms.arrays import Array, as_channels, hann
 from hydrotone.algorithms.floor import noise_floor
 from hydrotone.algorithms.history import History
 from hydrotone.algorithms.sbl.covariance import SlidingCovariance
-from hydrotone.algorithms.sbl.fit import Fit, grid_points, hann, in_double, to_samples
+from hydrotone.algorithms.sbl.fit import Fit, grid_points, in_double, to_samples
 from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE, empty_fold, fold, iterate
 
 MAX_RING_BYTES = 2**31

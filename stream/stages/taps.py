@@ -104,7 +104,6 @@ class Taps:
             bands[..., ~good] = 0
             about: dict[str, Any] = {
                 "first_tick": self._first_tick,
-                "input_rate_hz": self._rate,
                 "channels": self._channels,
             }
             about["alias_power"] = self._health.loudest * ALIAS_SHARE

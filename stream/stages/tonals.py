@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import asdict
-from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any
 
@@ -20,6 +19,7 @@ from hydrotone.algorithms.tracking import Track, Tracker
 from hydrotone.algorithms.vessels import VesselEvent, Vessels
 from hydrotone.stream.limits import plan_layout
 from hydrotone.stream.message import Message
+from hydrotone.stream.recordings.times import utc_text
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.directions import Directions
 from hydrotone.stream.stages.levels import Levels
@@ -129,8 +129,7 @@ class _Analysis:
         return tap.derive(kind, _start_s(end_s, spectrum.span_s), end_s, **self._levels.spectrum(spectrum))
 
     def _describe(self, tracks: list[Track], tonals: Message) -> list[dict[str, Any]]:
-        utc = None if tonals.utc is None else datetime.fromtimestamp(round(tonals.utc, 3), UTC)
-        utc_text = utc and utc.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        utc = None if tonals.utc is None else utc_text(tonals.utc, milliseconds=True)
         described = []
         for track in tracks:
             line, family = track.line, self._family_of.get(track.number)
@@ -145,7 +144,7 @@ class _Analysis:
                     "track": track.number,
                     "age_s": round(tonals.end_s - track.confirmed_s, 9),
                     "method": line.method,
-                    "utc": utc_text,
+                    "utc": utc,
                     "family": family and family.number,
                     "fundamental_hz": family and family.fundamental_hz,
                     **(self._directions.of(track) if self._directions else Directions.UNKNOWN),

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from itertools import count
 
 from hydrotone.algorithms.matching import one_to_one
+from hydrotone.algorithms.tracking import LONGEST_COAST_WINDOWS
 from hydrotone.algorithms.vessels import VesselEvent, Vessels
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.store.digest import Batch
@@ -14,7 +15,6 @@ from hydrotone.stream.store.rows import Detection, Event, utc_at
 from hydrotone.tools.archive.chunks import Chunk, lead_in_s
 
 _SAME_CELLS = 0.2  # two chunks that see one line at one time agree far better than this
-_FADE_WINDOWS = 40  # the longest that the tracker waits for a line
 
 Pair = tuple[Detection, Detection]  # a row of the earlier chunk, and one of the later
 
@@ -70,7 +70,7 @@ class Joiner:
         lead_in = [row for row in chunk.lead_in if row.track in firsts]
         # A faint line may be confirmed only after the edge, or be in a fade there.
         lasts = {row.track: row for row in self._recent}
-        fade_s = _FADE_WINDOWS * self._settings.window
+        fade_s = LONGEST_COAST_WINDOWS * self._settings.window
         across = [pair for pair in self._alike(lasts.values(), firsts.values()) if _apart_s(pair) <= fade_s]
         pairs = [*self._seen_by_both(lead_in), *across]
         tracks = one_to_one((later.track, earlier.track) for earlier, later in pairs if earlier.track in self._open)
