@@ -95,7 +95,8 @@ def test_a_killed_replay_goes_on_where_it_was(recording):
     assert resumed[-1]["end_s"] == pytest.approx(12)
 
 
-def test_the_demo_needs_nothing_and_leaves_no_orphans_when_killed(tmp_path):
+def test_the_demo_needs_nothing_and_leaves_no_orphans_when_killed(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("litter")))  # a killed demo leaves its array file
     endpoint = free_endpoint()
     options = ["--publish", endpoint, "--http", free_address(), "--speed", "max", "--no-browser"]
     with listening(endpoint) as listener, running("demo", *options, cwd=tmp_path) as demo:

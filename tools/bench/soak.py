@@ -48,8 +48,12 @@ def run(out: Path, quick: bool) -> list[Table]:
     ]
     header = ["Audio, s", "Times real time", "Messages", "Missing", "Gaps, s", "Shed", "Restarts"]
     peak_mb = {name: max(sample.get(name, 0) for sample in memory_mb) for name in memory_mb[0]}
-    growth = [(name, first, peak_mb[name], 100 * (peak_mb[name] / first - 1)) for name, first in memory_mb[0].items()]
+    growth = [
+        (name, first, 100 * (memory_mb[-1].get(name, 0) / first - 1), 100 * (peak_mb[name] / first - 1))
+        for name, first in memory_mb[0].items()
+    ]
+    growth_header = ["Process", f"MB at {settled_s} s", "Growth at the end, %", "Growth at the peak, %"]
     return [
         Table("Soak: the demo's 8 channels at 16 kHz, with every node", header, [totals]),
-        Table("Soak: resident memory", ["Process", f"MB at {settled_s} s", "Most MB after", "Growth, %"], growth),
+        Table("Soak: resident memory", growth_header, growth),
     ]
