@@ -11,8 +11,8 @@ from operator import attrgetter
 from hydrotone.algorithms.detect.line import RESUME_SCORE, Line
 from hydrotone.algorithms.matching import one_to_one
 
-_CONFIRM_WINDOWS = 4.0  # a line at the threshold must stay there this long, and a stronger one for less
-_SUREST_SCORE, _SUREST_DOUBTFUL_SCORE = 10.0, 1.5  # beyond these, confirming gets no quicker
+_CONFIRM_WINDOWS = 5.0  # a line at the threshold must stay there this long, and a stronger one for less
+_SUREST_SCORE, _SUREST_DOUBTFUL_SCORE = 12.5, 2.0  # beyond these, confirming gets no quicker
 _GATE_CELLS = 1.0
 _TIGHT_GATE_CELLS = 0.15  # for a doubtful line that has no track yet
 _LOFAR_GATE_CELLS = 0.4
@@ -90,9 +90,8 @@ class Tracker:
         kept = []
         for track in self._tracks:
             life = 2 * (track.seen - track.born) + (track.line.method == "lofar") * LONGEST_COAST_WINDOWS
-            patience = (
-                min(max(life, _SHORTEST_COAST_WINDOWS), LONGEST_COAST_WINDOWS) if track.number else 2.5 * self._step
-            )
+            coast = min(max(life, _SHORTEST_COAST_WINDOWS), LONGEST_COAST_WINDOWS)
+            patience = coast if track.number else 2.5 * self._step
             if now - track.seen <= patience and now - track.fitted <= _SHARED_WINDOWS:
                 kept.append(track)
             elif track.number:

@@ -63,7 +63,7 @@ def analyze(audio: ArrayLike | PathName | Sequence[PathName], rate: float | None
     if settings.waterfall_step is None and (source.seconds or 0) <= _EVERY_ROW_S:
         settings = settings.model_copy(update={"waterfall_step": 0.0})
     results = _collect(messages, Digest(settings, source.seconds))
-    for warning in source.warnings if isinstance(source, FileSource) else ():
+    for warning in source.warnings:
         warnings.warn(warning, stacklevel=2)
     return results
 
@@ -75,12 +75,7 @@ def for_recordings(settings: Settings) -> Settings:
 
 def check_input(source: Source, settings: Settings) -> None:
     """Raise UserError if the settings do not suit the audio."""
-    shortest_s = Taps(settings, source.rate, source.channels, "").shortest_s
-    if source.seconds is not None and source.seconds < shortest_s - 1e-9:
-        raise UserError(
-            f"the audio lasts {source.seconds:.3g} s, shorter than one window of {shortest_s:g} s: "
-            "give more audio, or a shorter --window"
-        )
+    Taps(settings, source.rate, source.channels, "").check_length(source.seconds)
 
 
 def recorded(messages: Iterable[Message], source: Source, settings: Settings) -> Generator[Message, None, None]:

@@ -37,10 +37,11 @@ def is_compiled() -> bool:
 def warm_up(settings: Settings, node_names: Collection[str] | None = None) -> None:
     """Compile or load the kernels of the source and of these nodes (by default all), before audio has to wait."""
     rate, seconds = 8000, 3
-    sample = Settings(band=(0, 250), rtfm=settings.rtfm, rtfm_variant=settings.rtfm_variant, demon=settings.demon)
+    sample = Settings(band=(1000, 1500), rtfm=settings.rtfm, rtfm_variant=settings.rtfm_variant, demon=settings.demon)
     nodes = [node for name, node in processors(sample).items() if node_names is None or name in node_names]
     noise = np.random.default_rng(0).normal(0, 0.01, (rate * seconds, 3))
-    audio = noise + 0.1 * np.sin(2 * np.pi * 100 / rate * np.arange(len(noise)))[:, None]
+    harmonics = np.sin(2 * np.pi / rate * np.outer(np.arange(len(noise)), [1100, 1200, 1300, 1400]))
+    audio = noise + 0.01 * harmonics.sum(axis=1, keepdims=True)
     taps = Taps(sample, rate, audio.shape[1], "warm-up")
     stages = [stage for node in nodes for stage in node.stages(sample)]
     deque(flow(stages, taps.push(Block(audio.astype(np.float32), 0))), maxlen=0)

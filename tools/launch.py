@@ -29,7 +29,7 @@ def run_display(vitals: Vitals) -> None:
     serve(vitals.settings, on_alive)
 
 
-def run_stream(settings: Settings, on_page: Callable[[str], object] = lambda url: None) -> None:
+def run_stream(settings: Settings, on_page: Callable[[str], None] | None = None) -> None:
     """Run every node of one stream, until a replay without a display is delivered or the user interrupts."""
     settings = _with_store(settings)
     url = _checked_page(settings)
@@ -48,7 +48,7 @@ def run_stream(settings: Settings, on_page: Callable[[str], object] = lambda url
                 Recorder.check(settings, live=_is_unrepeatable(settings))
                 supervisor.start("recorder")
             _introduce(source, settings, url)
-            if url and supervisor.watch(until=lambda: supervisor.children["display"].has_run):
+            if url and on_page and supervisor.watch(until=lambda: supervisor.children["display"].has_run):
                 on_page(url)
             if supervisor.watch(until=supervisor.is_delivered) and url:
                 click.echo(f"The input has ended. The display stays at {url} until you press Ctrl-C.")

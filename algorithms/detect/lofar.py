@@ -9,7 +9,7 @@ from scipy.fft import fft, ifftshift
 from hydrotone.algorithms.arrays import Array, hann
 from hydrotone.algorithms.detect.line import HOLD_SCORE, RESUME_SCORE, Line
 from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, grid_hz, hann_peaks
-from hydrotone.algorithms.detect.threshold import deviations, threshold_excess
+from hydrotone.algorithms.detect.threshold import LONG_WINDOW_TESTS, deviations, threshold_excess
 from hydrotone.algorithms.floor import noise_floor
 from hydrotone.algorithms.history import History
 from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE
@@ -44,13 +44,18 @@ class Lofar:
         self.span_s = 0.0
 
     def append(self, samples: Array) -> None:
-        self._audio.append(samples)
-        self._count += len(samples)
+        if samples.any():
+            self._audio.append(samples)
+            self._count += len(samples)
+        else:  # a window that is mostly silence would count as a whole look
+            self.skip(len(samples))
 
     def skip(self, samples: int) -> None:
         """Audio is missing: no window may span that, and spectra go once they are older than the average is long."""
         self._audio = History(self._size)
         self._count += samples
+        self.power = self.floor = np.zeros(self._points)
+        self.span_s = 0.0
         while self._looks and self._count - self._looks[0].end > _AVERAGED * self._size / STEPS_A_WINDOW:
             self._looks.popleft()
 
@@ -85,7 +90,7 @@ class Lofar:
 
         history = np.array([look.evidence for look in self._looks])
         looks = 1 + 1.5 * (len(history) - 1) / STEPS_A_WINDOW
-        sigmas = deviations(self._false_alarms, size / self._rate, self.span_s)
+        sigmas = deviations(self._false_alarms, size / self._rate, self.span_s, LONG_WINDOW_TESTS)
         excess = threshold_excess(sigmas, looks, sharing, channels, _FLOOR_REACH_CELLS * 0.6)
         ratio = history.mean(axis=0)
         places, heights, scores = hann_peaks(

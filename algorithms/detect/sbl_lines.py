@@ -16,7 +16,7 @@ _STEADY_PAIR = 0.8
 _CLOSEST_PAIR_CELLS = 0.15
 _LEFT_BY_A_PAIR = 0.1  # of the width of the one line; a line that is wide or has just begun leaves more
 _CONTRAST = 3.0  # any other line must stand this far over a hump or a skirt, however many channels there are
-_LEAKAGE = 5.0  # a line this much stronger than the tapered spectrum allows is a leak from elsewhere
+_LEAKAGE = 2.5  # a line this much stronger than the tapered spectrum allows is a leak from elsewhere
 _MOST_LINES_A_CELL = 0.4
 
 

@@ -12,7 +12,7 @@ from hydrotone.algorithms.detect.line import Line
 from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, grid_hz, hann_peaks
 from hydrotone.algorithms.detect.sbl_lines import STEADY_WINDOWS, SblLines
 from hydrotone.algorithms.detect.sharing import NoiseSharing
-from hydrotone.algorithms.detect.threshold import deviations, threshold_excess
+from hydrotone.algorithms.detect.threshold import SHORT_WINDOW_TESTS, deviations, threshold_excess
 from hydrotone.algorithms.floor import REACH_CELLS, line_margin
 from hydrotone.algorithms.history import History
 from hydrotone.algorithms.resample.layout import Layout
@@ -37,7 +37,7 @@ class SubBand:
         self._rate, self._centre_hz = float(layout.rate), centre_hz
         false_alarms = tuning.false_alarms / len(tuning.methods)
         window_s = 1 / layout.cell_hz
-        self._sigmas = deviations(false_alarms, window_s, window_s + tuning.integration_s)
+        self._sigmas = deviations(false_alarms, window_s, window_s + tuning.integration_s, SHORT_WINDOW_TESTS)
         self._sharing = NoiseSharing(layout.size)
         self._cell_of_point = np.rint(np.arange(layout.points) * layout.size / layout.points).astype(int) % layout.size
         self._point_of_cell = np.rint(np.arange(layout.size) * layout.points / layout.size).astype(int)

@@ -7,14 +7,15 @@ import numpy as np
 from hydrotone.algorithms.arrays import Array
 from hydrotone.algorithms.jit import kernel
 
-# A search over frequency and time tests more often than once a cell and span: the statistic peaks in between too.
-_TESTS_A_CELL = 8.0
+# What a search of one cell for one span is worth in independent tests, as measured in Gaussian noise. It is more than
+# one because the statistic peaks in between too; but few peaks of short windows last until a track is confirmed.
+LONG_WINDOW_TESTS, SHORT_WINDOW_TESTS = 8.0, 0.5
 
 
-def deviations(false_alarms: float, window_s: float, span_s: float) -> float:
+def deviations(false_alarms: float, window_s: float, span_s: float, tests_a_cell: float) -> float:
     """The rarity, in Gaussian standard deviations, that noise reaches `false_alarms` times an hour in each kHz."""
-    tests = _TESTS_A_CELL * (1000 * window_s) * (3600 / span_s)
-    return -NormalDist().inv_cdf(false_alarms / tests)
+    tests = tests_a_cell * (1000 * window_s) * (3600 / span_s)
+    return -NormalDist().inv_cdf(min(false_alarms / tests, 1e-3))
 
 
 @kernel

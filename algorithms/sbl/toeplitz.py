@@ -52,7 +52,7 @@ def _waveform(values: Any, points: Any, like: Any) -> Callable[..., Array]:
 
 
 def empty_fold(covariance: Array) -> Array:
-    """The array that `fold` fills. What lies outside its wedge stays zero, so that rows can be read in whole vectors."""
+    """The array that `fold` fills. It stays zero outside the wedge, so that rows can be read in whole vectors."""
     size = len(covariance)
     return np.zeros((size + 1, size // 2 + 1 + _LANES), covariance.dtype)
 

@@ -82,6 +82,8 @@ class Bus:
             raise ValueError("no such kind")
         if stream not in self._streams:
             if len(self._streams) >= MAX_STREAMS:
+                self._streams = {name: status for name, status in self._streams.items() if not status.is_over()}
+            if len(self._streams) >= MAX_STREAMS:
                 raise ValueError("one stream too many")
             self._streams[stream] = StreamStatus()
         status, now = self._streams[stream], time.monotonic()

@@ -34,8 +34,7 @@ def run(vitals: Vitals) -> None:
 
     source = source or _reopen(vitals)
     taps = Taps(settings, source.rate, source.channels, report.run)
-    if source.seconds is not None:
-        _check_length(source.seconds, taps.shortest_s)
+    taps.check_length(source.seconds)
     vitals.memo["compiling"] = not is_compiled()
     report.about = About(
         source=source.describe(),
@@ -51,7 +50,7 @@ def run(vitals: Vitals) -> None:
 
     samples = 0
     for block in _blocks(vitals, source):
-        vitals.warn(getattr(source, "warnings", ()))
+        vitals.warn(source.warnings)
         if len(block.samples):
             outbox.send(taps.push(replace(block, captured=block.captured or time.time())))
             samples += len(block.samples)
@@ -60,8 +59,8 @@ def run(vitals: Vitals) -> None:
             break
     else:
         if not report.restarts:
-            _check_length(samples / source.rate, taps.shortest_s)
-        vitals.warn(getattr(source, "warnings", ()))
+            taps.check_length(samples / source.rate)
+        vitals.warn(source.warnings)
         vitals.memo["exhausted"] = True
     *last, end = taps.finish()
     outbox.send(last)
@@ -79,14 +78,6 @@ def _reopen(vitals: Vitals) -> Source:
             vitals.warn([str(error)])
             vitals.tick()
             time.sleep(0.5)
-
-
-def _check_length(seconds: float, shortest_s: float) -> None:
-    if seconds < shortest_s - 1e-9:
-        raise UserError(
-            f"the input is too short: it lasts {seconds:.3g} s, and one window needs {shortest_s:.3g} s."
-            " Give more audio, or a shorter --window"
-        )
 
 
 def _await_others(vitals: Vitals, live: bool) -> None:

@@ -104,7 +104,7 @@ class StageLoop:
             raise
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             # The stages may be half way through a step, so they start afresh; the loss shows as a gap.
-            self._vitals.reject(f"{message.kind}: {error!r}")
+            self._vitals.reject(f"{message.kind}: {error!r}", traceback=not self._report.rejected)
             self._stages = self._make_stages()
 
     def _with_gaps(self, results: Iterable[Message]) -> Iterator[Message]:

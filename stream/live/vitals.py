@@ -85,9 +85,9 @@ class Vitals:
         self.report.shed = self.report.shed | {consumer: self.report.shed.get(consumer, 0) + count}
         log.warning(f"{consumer} cannot keep up: skipping some of its input")
 
-    def reject(self, cause: object) -> None:
+    def reject(self, cause: object, traceback: bool = False) -> None:
         self.report.rejected += 1
-        log.warning("dropped a malformed message (%s)", cause)
+        log.warning("dropped a malformed message (%s)", cause, exc_info=traceback)
 
     def warn(self, warnings: Sequence[str]) -> None:
         """Set the warnings in force. Only changes are logged."""

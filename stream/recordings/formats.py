@@ -75,7 +75,7 @@ def open_audio(path: Path, settings: InputSettings) -> AudioFile:
         raise UnreadableError("it has a header but no samples")
     if header.channels > MAX_CHANNELS:
         raise UnreadableError(f"it states {header.channels} channels, and the limit is {MAX_CHANNELS}")
-    return AudioFile(path, header, _true_rate(header.rate, settings.rate))
+    return AudioFile(path, header, true_rate(header.rate, settings.rate))
 
 
 def _read_header(file: BinaryIO, suffix: str, settings: InputSettings) -> Header:
@@ -125,7 +125,7 @@ def _count_samples(decoder: _Decoder) -> int:
     return samples
 
 
-def _true_rate(stated: float | None, given: float | None) -> float:
+def true_rate(stated: float | None, given: float | None) -> float:
     """A header holds a whole number, so --rate may refine it. A larger difference is a mistake."""
     if stated is None:
         if given is None:

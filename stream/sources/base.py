@@ -1,6 +1,6 @@
 """What every source of audio gives."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -33,6 +33,10 @@ class Source(Protocol):
     @property
     def live(self) -> bool:
         """True if the audio cannot wait for a slow reader."""
+
+    @property
+    def warnings(self) -> Sequence[str]:
+        """What is wrong with the input now, or was skipped."""
 
     def describe(self) -> list[str]:
         """What was understood of the input, as lines for the user."""

@@ -18,6 +18,7 @@ class MemorySource:
     """Floats have a full scale of 1, and integers that of their type, as in a file."""
 
     live = False
+    warnings = ()
 
     def __init__(self, audio: ArrayLike, settings: Settings) -> None:
         self._samples = samples = as_channels(audio)

@@ -12,6 +12,8 @@ from dataclasses import replace
 import soundfile
 
 from hydrotone.stream.errors import UserError
+from hydrotone.stream.recordings.formats import true_rate
+from hydrotone.stream.recordings.header import UnreadableError
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.sources.base import Block
 from hydrotone.stream.sources.clock import SampleClock
@@ -30,6 +32,7 @@ class PipeSource:
 
     seconds = None
     live = False
+    warnings = ()
 
     def __init__(self, settings: Settings, descriptor: int = 0) -> None:
         if os.isatty(descriptor):
@@ -100,4 +103,7 @@ class PipeSource:
             raise UserError(f"the WAV on standard input has {info.channels} channels: leave out --input-channels")
         if 0 < chunk[1] < 0x7FF00000:  # writers that cannot know the length put 0, or about 2 or 4 GiB
             self._bytes_left = chunk[1]
-        return PcmDecoder(settings.rate or info.samplerate, info.channels, info.subtype)
+        try:
+            return PcmDecoder(true_rate(info.samplerate, settings.rate), info.channels, info.subtype)
+        except UnreadableError as error:
+            raise UserError(f"the WAV on standard input: {error}") from None

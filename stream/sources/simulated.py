@@ -19,6 +19,7 @@ class SeaSource:
     """`seconds` of a sea, or no end of it. It makes audio as fast as it is read, so it is paced like a replay."""
 
     live = False
+    warnings = ()
 
     def __init__(self, sea: Sea, seconds: float | None = None) -> None:
         self._sea, self.seconds = sea, seconds

@@ -49,7 +49,14 @@ class Taps:
         self._restart(0)
         self.band_hz = [self._layout.low_hz, self._layout.high_hz]
         self.delay_s = self._low_pass.chain.delay_s + self._sub_bands.delay_s
-        self.shortest_s = math.ceil(self._layout.size / self._layout.hop) * settings.stride
+        self._shortest_s = math.ceil(self._layout.size / self._layout.hop) * settings.stride
+
+    def check_length(self, seconds: float | None) -> None:
+        if seconds is not None and seconds < self._shortest_s - 1e-9:
+            raise UserError(
+                f"the audio is too short: {seconds:.3g} s is shorter than one window of {self._shortest_s:g} s. "
+                "Give more audio, or a shorter --window"
+            )
 
     def push(self, block: Block) -> list[Message]:
         """The taps that `block` completes. Samples from before the end of the last block are dropped."""

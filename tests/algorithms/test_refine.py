@@ -30,7 +30,9 @@ def test_lines_are_those_of_the_dense_likelihood_in_coloured_noise(size):
 
     best = minimize(lambda radians: fit(radians)[0], truth, method="Nelder-Mead", options={"xatol": 1e-8}).x
     _, amplitudes, variances = fit(best)
-    found = refine(np.tril(y @ y.conj().T), 1 / 30, precision[:, 0].copy(), truth + [-0.01, 0.01, 0.02], 0.03, 1.0)
+    found = refine(
+        np.tril(y @ y.conj().T), 1 / 30, precision[:, 0].copy(), np.add(truth, [-0.01, 0.01, 0.02]), 0.03, 1.0
+    )
     np.testing.assert_allclose(found.radians, best, atol=1e-4)
     np.testing.assert_allclose(found.power, np.mean(np.abs(amplitudes) ** 2, axis=1), rtol=0.02)
     np.testing.assert_allclose(found.noise, variances, rtol=0.05)

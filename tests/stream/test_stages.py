@@ -141,3 +141,10 @@ def test_two_hydrophones_on_an_eight_channel_card_are_not_called_noisy():
 def test_settings_that_do_not_suit_the_input_are_refused(rate, given, cause):
     with pytest.raises(UserError, match=cause):
         run([Block(np.zeros((10, 2)), 0)], rate, **given)
+
+
+def test_a_dropout_pauses_lofar():
+    audio = noise(30)
+    audio[12_000:15_000] = 0
+    ends = [message.end_s for message in run([Block(audio, 0)])["lofar"]]
+    assert ends == [*range(2, 13), *range(23, 31)]

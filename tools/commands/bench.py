@@ -7,7 +7,9 @@ import click
 from hydrotone.stream.errors import UserError
 from hydrotone.tools import bench
 
-BENCHMARKS = [module.name for module in iter_modules(bench.__path__) if module.name != "harness" and module.name[0] != "_"]
+BENCHMARKS = [
+    module.name for module in iter_modules(bench.__path__) if module.name != "harness" and module.name[0] != "_"
+]
 
 
 @click.command("bench")

@@ -1,8 +1,4 @@
-import os
-import sys
 import tempfile
-import threading
-import webbrowser
 from pathlib import Path
 
 import click
@@ -20,14 +16,12 @@ from hydrotone.tools.options import settings_options
 def command(settings: Settings, browser: bool) -> None:
     """Run on simulated ships passing an array. It needs no file, device or set-up."""
     from hydrotone.stream.sources.simulated import write_demo_array
+    from hydrotone.tools.display.browser import open_in_browser
     from hydrotone.tools.launch import run_stream
-
-    def open_page(url: str) -> None:
-        # Without a desktop, `webbrowser` would start a text browser in this terminal.
-        if browser and (sys.platform == "darwin" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
     with tempfile.TemporaryDirectory(prefix="hydrotone-") as folder:
         array = Path(folder, "array.csv")
         write_demo_array(array)
-        run_stream(settings.model_copy(update={"source": ("demo",), "array": array}), open_page)
+        run_stream(
+            settings.model_copy(update={"source": ("demo",), "array": array}), open_in_browser if browser else None
+        )

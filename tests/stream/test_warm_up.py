@@ -1,0 +1,27 @@
+import subprocess
+import sys
+
+# In a process of its own, since other tests load kernels too.
+PROGRAM = """
+import gc, itertools, pathlib, numba
+from hydrotone.stream.pipeline import is_compiled, process, warm_up
+from hydrotone.stream.settings import Settings
+from hydrotone.stream.sources.simulated import SimulatedSource, write_demo_array
+
+def loaded():
+    kernels = (each for each in gc.get_objects() if isinstance(each, numba.core.registry.CPUDispatcher))
+    return {(kernel.__name__, signature) for kernel in kernels for signature in kernel.signatures}
+
+write_demo_array(pathlib.Path("array.csv"))
+warm_up(Settings())
+assert is_compiled()
+before = loaded()
+for settings in Settings(array="array.csv"), Settings(channels=[2], band=(300, 2500), detector="fft"):
+    list(itertools.takewhile(lambda message: message.end_s < 6, process(SimulatedSource(settings), settings)))
+assert before and loaded() == before, loaded() - before
+"""
+
+
+def test_no_kernel_is_left_to_compile_once_audio_flows(tmp_path):
+    done = subprocess.run([sys.executable, "-c", PROGRAM], cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
