@@ -7,7 +7,7 @@ from hydrotone.algorithms.jit import kernel
 
 _CLUSTER_CELLS = 0.8  # peaks of gamma closer than this start as one line; the likelihood then decides on a split
 _WIDEST_LINE_CELLS = 0.75  # half-power width of the line whose skirt is allowed for
-_CORE_CELLS, _SKIRT_CELLS = 1.5, 5.0  # further out, `surroundings` measures the skirt that is really there
+CORE_CELLS, _SKIRT_CELLS = 1.5, 5.0  # further out, `surroundings` measures the skirt that is really there
 _MAIN_LOBE_CELLS = 2
 
 
@@ -90,7 +90,7 @@ def skirts(cells: Array, power: Array) -> Array:
             distance = abs(cells[k] - cells[other])
             if power[other] > power[k] and distance < _SKIRT_CELLS:
                 tail = _WIDEST_LINE_CELLS / (2 * np.pi * distance**2)  # of a Lorentzian
-                out[k] += power[other] * (1 if distance < _CORE_CELLS else tail)
+                out[k] += power[other] * (1 if distance < CORE_CELLS else tail)
     return out
 
 

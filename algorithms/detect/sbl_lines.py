@@ -3,7 +3,7 @@
 import numpy as np
 
 from hydrotone.algorithms.arrays import Array
-from hydrotone.algorithms.detect.evidence import behaviour, clusters, skirts, surroundings
+from hydrotone.algorithms.detect.evidence import CORE_CELLS, behaviour, clusters, skirts, surroundings
 from hydrotone.algorithms.detect.line import HOLD_SCORE, RESUME_SCORE, Line
 from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, grid_hz
 from hydrotone.algorithms.detect.refine import Refined, refine
@@ -56,21 +56,23 @@ class SblLines:
         excess = self._excess[np.rint(found[:, 0]).astype(int) % fit.points]
         single = refine(self._covariance, self._scale, self._u, radians[:, 0].copy(), self._reach, 1 + 2 * excess.min())
         lines = self._judge(single, np.zeros(len(found), bool))
-        split = (single.spread > 1 + HOLD_SCORE * excess) & [line is not None for line in lines]
-        if split.any():
-            self._try_pairs(lines, single, radians, split, excess)
+        wide = (single.spread > 1 + HOLD_SCORE * excess) & [line is not None for line in lines]
+        if wide.any():
+            self._try_pairs(lines, single, radians[:, 1:], wide, excess)
         return [line for line in lines if line is not None]
 
-    def _try_pairs(
-        self, lines: list[Line | None], single: Refined, radians: Array, split: Array, excess: Array
-    ) -> None:
+    def _try_pairs(self, lines: list[Line | None], single: Refined, halves: Array, wide: Array, excess: Array) -> None:
         """Replace a line by two wherever two explain its width, and each is a line in its own right."""
-        parents = np.repeat(np.arange(len(split)), 1 + split)
+        cell = 2 * np.pi / self._size
+        cells_apart = abs(single.radians - single.radians[:, None]) / cell + np.diag(np.full(len(wide), np.inf))
+        # A loud pair makes the lines around it look wide too, and leaves crumbs of gamma at its sides.
+        split = wide & (single.spread > (wide * single.spread / np.maximum(cells_apart, 1) ** 2).max(axis=1) / 2)
+        crumbs = (cells_apart[:, split] < CORE_CELLS).any(axis=1) & [line is None for line in lines]
+        parents = np.repeat(np.arange(len(split)), 1 + split - crumbs)
         start, lower = single.radians[parents], np.flatnonzero(parents[1:] == parents[:-1])
-        start[lower] += radians[split, 1] - radians[split, 0]
-        start[lower + 1] += radians[split, 2] - radians[split, 0]
+        start[lower], start[lower + 1] = halves[split].T
         double = refine(self._covariance, self._scale, self._u, start, self._reach, 1 + excess.min())
-        apart = np.diff(double.radians)[lower] > _CLOSEST_PAIR_CELLS * 2 * np.pi / self._size
+        apart = np.diff(double.radians)[lower] > _CLOSEST_PAIR_CELLS * cell
         left = np.maximum(double.spread[lower], double.spread[lower + 1]) - 1
         lower = lower[apart & (left < HOLD_SCORE * excess[split] + _LEFT_BY_A_PAIR * single.spread[split])]
         parts = self._judge(double, split[parents]) if len(lower) else []

@@ -47,7 +47,7 @@ class AudioFile:
             yield samples
 
     def _decode(self, spans: Iterable[tuple[int, int]]) -> Iterator[Array]:
-        with self.path.open("rb") as file, _Decoder(file) as decoder:
+        with _Decoder(self.path) as decoder:
             for number, (first, stop) in enumerate(spans):
                 if number == 0 and first:
                     decoder.seek(first)
@@ -59,6 +59,10 @@ class AudioFile:
 
 class _Decoder(soundfile.SoundFile):  # type: ignore[misc]
     """soundfile seeks after every read of a seekable file, which corrupts MP3 and fails in an unfinished FLAC."""
+
+    def __init__(self, path: Path | str) -> None:
+        # By name: through a file object, a damaged header makes soundfile's callbacks print tracebacks.
+        super().__init__(os.fsencode(path))
 
     def seekable(self) -> bool:
         return False
@@ -103,9 +107,8 @@ def _read_header(file: BinaryIO, suffix: str, settings: InputSettings) -> Header
 
 
 def _read_with_libsndfile(file: BinaryIO) -> Header:
-    file.seek(0)
     try:
-        with _Decoder(file) as decoder:
+        with _Decoder(file.name) as decoder:
             samples = decoder.frames if decoder.frames < _UNKNOWN_LENGTH else _count_samples(decoder)
             if not samples and os.fstat(file.fileno()).st_size > _MAX_HEADER_BYTES:
                 raise UnreadableError("its header was never finished, and states no samples. Read it as raw samples")

@@ -103,7 +103,7 @@ def _rms(errors: Array) -> float:
 
 
 def run(out: Path, quick: bool) -> list[Table]:
-    trials, seconds, copies = (1, 4, 1) if quick else (20, 24, 3)
+    trials, seconds, copies = (1, 8, 1) if quick else (20, 24, 3)
     paper_db, stream_db = ([10], [40]) if quick else ([-15, -10, -5, 0, 10, 20], [15, 20, 30, 40])
     paper_x, stream_x = ("SNR in a sample (dB)", paper_db), ("SNR in 1 Hz (dB)", stream_db)
 
