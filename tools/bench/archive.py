@@ -8,7 +8,7 @@ from hydrotone.tools.bench.harness import Table
 
 
 def run(out: Path, quick: bool) -> list[Table]:
-    audio_s = 20 if quick else 7200
+    audio_s = 20 if quick else 3600
     with tempfile.TemporaryDirectory(dir=out) as scratch:
         common = (write_traffic(Path(scratch, "traffic.wav"), audio_s), "--out", Path(scratch, "results"))
         measure_analyze(*common, "--to", 5)  # compiles, if need be

@@ -18,6 +18,7 @@ from hydrotone.tools.bench._offline import measure_analyze, write_traffic
 from hydrotone.tools.bench.harness import Table
 
 _HOUR_S = 3600
+_LIGHT = ("--band", "0:250", "--stride", "0.25", "--no-rtfm")  # so that eleven hours take minutes
 _TRACKS = 20
 _SETTLED_S = 40  # the lines are found by then, and the longest rows begin there
 
@@ -32,14 +33,14 @@ def growth(scratch: Path, file_s: int) -> Table:
     files = [first, *(scratch / f"traffic{number}.wav" for number in range(1, 10))]
     for copy in files[1:]:
         os.link(first, copy)
-    common = ("--out", scratch / "results", "--join", "sequence")
+    common = ("--out", scratch / "results", "--join", "sequence", *_LIGHT)
     measure_analyze(first, *common, "--to", 5)  # compiles, if need be
     rows = []
     for count in (1, 10):
         seconds, peak_mb = measure_analyze(*files[:count], *common)
         rows.append([count * file_s / _HOUR_S, seconds, count * file_s / seconds, peak_mb])
     header = ("Hours of audio", "Seconds", "Times real time", "Peak MB")
-    return Table("One channel at the default settings, from start to exit", header, rows)
+    return Table(f"One channel with {' '.join(_LIGHT)}, from start to exit", header, rows)
 
 
 def store_size(scratch: Path, seconds: int) -> Table:

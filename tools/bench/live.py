@@ -20,7 +20,7 @@ CLIP_S = 10  # far longer than a window and its integration, or the repeated noi
 
 
 def run(out: Path, quick: bool) -> list[Table]:
-    channels, seconds = (8, 3) if quick else (120, 120)
+    channels, seconds = (8, 3) if quick else (120, 600)
     endpoint = f"tcp://{free_address()}"
     with tempfile.TemporaryDirectory(dir=out) as folder, feeding(_clip(channels), RATE) as feed:
         write_demo_array(Path(folder, "array.csv"), channels)
