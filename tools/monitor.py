@@ -17,6 +17,8 @@ from rich.text import Text
 Map = dict[str, Any]
 
 SILENT_S = 3.0
+HOLD_S = 2.5  # a faint line comes and goes between strides, and its row must not flicker
+MOST_HELD = 1000
 COLUMNS = {
     "Track": ("track", "d"),
     "Hz": ("frequency_hz", ".2f"),
@@ -40,29 +42,45 @@ def print_json(messages: Iterable[Map]) -> None:
 class StreamView:
     name: str
     heard: float = 0.0
-    latest: dict[str, Map] = field(default_factory=dict)
+    status: Map = field(default_factory=dict)
+    run: str = ""
+    tonals: deque[Map] = field(default_factory=lambda: deque(maxlen=MOST_HELD))  # of the last HOLD_S
     passages: deque[str] = field(default_factory=lambda: deque(maxlen=3))
 
     def add(self, message: Map) -> None:
         self.heard = time.monotonic()
-        self.latest[message["kind"]] = message
-        if message.get("event") in ("vessel_start", "vessel_end"):
-            verb = "came" if message["event"] == "vessel_start" else "left"
-            self.passages.append(f"Vessel {message.get('vessel')} {verb} at {message['end_s']:.0f} s")
+        if message["run"] != self.run:  # times and numbers start again
+            self.run, self.status = message["run"], {}
+            self.tonals.clear()
+            self.passages.clear()
+        if message["kind"] == "status":
+            self.status = message
+        elif message["kind"] == "tonals":
+            while self.tonals and self.tonals[0]["end_s"] < message["end_s"] - HOLD_S:
+                self.tonals.popleft()
+            self.tonals.append(message)
+        elif message.get("event") == "vessel_start":
+            self.passages.append(f"Vessel {message.get('vessel')} came at {message['start_s']:.0f} s")
+        elif message.get("event") == "vessel_end":
+            self.passages.append(f"Vessel {message.get('vessel')} was last heard at {message['end_s']:.0f} s")
 
     def render(self, most_rows: int | None) -> Iterator[RenderableType]:
-        status, tonals = self.latest.get("status", {}), self.latest.get("tonals", {})
+        status, tonals = self.status, list(self.tonals)
         state, silent_s = status.get("state", "running"), time.monotonic() - self.heard
         if silent_s > SILENT_S and state != "ended":
             state = f"NO MESSAGES for {silent_s:.0f} s"
-        heading = f"{self.name}: {state}, at {tonals.get('end_s', 0):.1f} s"
+        heading = f"{self.name}: {state}, at {(tonals[-1] if tonals else status).get('end_s', 0):.1f} s"
         if status.get("latency_s") is not None:
             heading += f", latency {1000 * status['latency_s']:.0f} ms"
         yield Text(heading, "bold green" if state == "running" else "bold red")
         yield from (Text(trouble, "yellow") for trouble in _troubles(status))
         yield from map(Text, list(self.passages))
-        if state == "running":  # old lines must not pass for present ones
-            yield _lines_table(tonals.get("lines", []), most_rows)
+        if state == "ended" and tonals:
+            yield Text("At the end:")
+        elif state != "running":  # old lines must not pass for present ones
+            return
+        lines = {line["track"]: line for message in tonals for line in message["lines"]}
+        yield _lines_table(list(lines.values()), most_rows)
 
 
 def show_table(messages: Iterable[Map], endpoint: str) -> None:
@@ -74,7 +92,7 @@ def show_table(messages: Iterable[Map], endpoint: str) -> None:
             views.setdefault(message["stream"], StreamView(message["stream"])).add(message)
 
     def render() -> RenderableType:
-        most_rows = max(3, console.height // max(1, len(views)) - 8) if console.is_terminal else None
+        most_rows = max(3, console.height // max(1, len(views)) - 9) if console.is_terminal else None
         try:
             parts = [part for view in list(views.values()) for part in view.render(most_rows)]
         except (AttributeError, LookupError, TypeError, ValueError):
