@@ -7,6 +7,7 @@ from hydrotone.algorithms.detect.evidence import surroundings
 from hydrotone.algorithms.detect.line import HOLD_SCORE
 
 HANN_BANDWIDTH_CELLS = 1.5
+_MOST_RISE = 0.5  # natural log; a Hann peak is at most 0.33 over the nearest grid point
 
 
 def hann_peaks(
@@ -20,9 +21,9 @@ def hann_peaks(
     top = top[(ratio[top] >= ratio[top - 1]) & (ratio[top] > ratio[top + 1 - len(ratio)])]
     around = [top - 1, top, top + 1 - len(ratio)]
     before, at, after = np.log(np.maximum(ratio[around] * floor[around] / floor[top], 1e-30))
-    # The main lobe is nearly a parabola in decibels.
+    # The main lobe is nearly a parabola in decibels. A side lobe next to a null is not, and would overshoot.
     offset = np.clip((before - after) / np.minimum(2 * (before - 2 * at + after), -1e-9), -1, 1)
-    places, heights = top + offset, np.exp(at - (before - after) * offset / 4)
+    places, heights = top + offset, np.exp(at + np.minimum((after - before) * offset / 4, _MOST_RISE))
     cells = np.maximum(abs(places - places[:, None]) / points_a_cell, 1.3)
     side_lobes = ((heights > heights[:, None]) * heights / (np.pi * cells * (cells**2 - 1)) ** 2).sum(axis=1)
     beside = surroundings(power, places, points_a_cell, cells_beside, cells_beside // 2 - 1) / floor[top]

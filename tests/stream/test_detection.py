@@ -50,6 +50,11 @@ def test_other_windows_and_grids_measure_the_same_line(settings):
     assert np.median(track.level_db) == pytest.approx(level_db(35), abs=0.3)
 
 
+def test_the_side_lobes_of_a_pure_tone_are_no_lines_to_the_fft():
+    audio = 0.5 * np.sin(2 * np.pi * 240 * np.arange(8000) / 2000)
+    assert frequencies(detect(audio, (0, 500), 2000, detector="fft")) == pytest.approx([240], abs=0.01)
+
+
 @pytest.mark.parametrize("hz", [249.5, 250.0, 250.25, 250.3, 251.0, 254.2])
 def test_a_line_at_a_seam_is_neither_lost_nor_doubled(hz):
     rows = detect(add_line(noise(6), hz, 25), band=(0, 500), all_detections=True)
