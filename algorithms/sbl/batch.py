@@ -12,6 +12,8 @@ from hydrotone.algorithms.jit import kernel
 from hydrotone.algorithms.sbl.fit import Fit, grid_points, in_double, to_samples
 from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE, empty_fold, fold, iterate
 
+_RIDGE = 1e-13  # on a fine grid, peaks can be so close that their columns are not independent
+
 
 def estimate(
     y: ArrayLike,
@@ -39,10 +41,9 @@ def estimate(
     size, count = snapshots.shape
     points = grid_points(size, rate, spacing)
     columns_a_source = 1 if np.iscomplexobj(snapshots) else 2
-    if sources is not None and not 1 <= sources * columns_a_source < size:
-        raise ValueError(
-            f"sources must be from 1 to {(size - 1) // columns_a_source} for {size} samples, not {sources}"
-        )
+    most_sources = (size - 1) // columns_a_source
+    if sources is not None and sources not in range(1, most_sources + 1):
+        raise ValueError(f"sources must be from 1 to {most_sources} for {size} samples, and whole; got {sources}")
     if iterations < 1:
         raise ValueError(f"iterations must be at least 1; got {iterations}")
     covariance = _lower_covariance(snapshots)
@@ -59,7 +60,7 @@ def estimate(
         variance = _median_variance(fold(covariance, scale, hann(size), points, folded), count)
         done, _ = iterate(folded, gamma, np.full(len(gamma), variance), points, iterations, tolerance)
     elif energy and sources is not None:
-        residual = _Residual(_square_root(snapshots, covariance), scale, points, sources)
+        residual = _Residual(_square_root(snapshots, covariance), scale, points, int(sources))
         variance, settled = residual.variance(gamma), False
         while done < iterations and not settled:
             _, settled = iterate(folded, gamma, np.full(len(gamma), variance), points, 1, tolerance)
@@ -122,7 +123,8 @@ class _Residual:
         if self._real:  # the sine vanishes at 0 Hz and at half the rate
             rows = np.concatenate([rows.real, rows.imag[2 * peaks % points > 0]])
         parts = rows @ self._root
-        explained = np.linalg.solve(rows @ rows.conj().T, parts @ parts.conj().T).trace().real * self._scale
+        gram = rows @ rows.conj().T + _RIDGE * size * np.eye(len(rows))
+        explained = np.vdot(parts, np.linalg.solve(gram, parts)).real * self._scale
         return max(float(1 - explained) / (size - len(rows)), LEAST_NOISE)
 
 

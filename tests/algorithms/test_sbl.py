@@ -128,3 +128,15 @@ def test_sliding_finds_the_floor_of_coloured_noise_under_lines():
     assert np.percentile(np.abs(10 * np.log10(fit.noise_variance / truth)), 90) < 0.7
     assert abs(fit.frequency_hz[fit.gamma > 0.1, None] - [156.5, 260, 388.5]).min(axis=1).max() <= 0.5
     assert fit.gamma.sum() == pytest.approx(3 * 9 / 4, rel=0.05)
+
+
+def test_crowded_peaks_on_a_fine_grid_leave_no_noise_that_is_not_there():
+    y = 0.1 * np.sin(2 * np.pi * 100.3 * np.arange(200) / 1000)
+    assert sbl.estimate(y, 1000, 0.05, 40).noise_variance < 1e-6 * y.var()
+
+
+def test_sources_must_be_whole_but_may_be_a_float():
+    y = np.random.default_rng(0).standard_normal(64)
+    np.testing.assert_array_equal(sbl.estimate(y, 64, sources=2.0).gamma, sbl.estimate(y, 64, sources=2).gamma)
+    with pytest.raises(ValueError, match="whole"):
+        sbl.estimate(y, 64, sources=2.5)
