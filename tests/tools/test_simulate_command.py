@@ -26,6 +26,13 @@ def test_the_recording_matches_its_array_and_truth(tmp_path):
         assert around[45:76].max() > 4 * np.median(around)
 
 
+def test_a_rate_may_be_fractional(tmp_path, capsys):
+    simulate(tmp_path / "sea.wav", "--rate", "3276.8")
+    assert "--rate 3276.8" in capsys.readouterr().out
+    audio, rate = soundfile.read(tmp_path / "sea.wav")
+    assert (len(audio), rate) == (13_107, 3277)
+
+
 @pytest.mark.parametrize("name", ["sea.wav", "sea.array.csv", "sea.truth.json"])
 def test_nothing_is_overwritten_unasked(tmp_path, name):
     (tmp_path / name).write_text("mine")

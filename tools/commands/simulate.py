@@ -24,18 +24,18 @@ _BLOCK_SAMPLES = 2**18
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path), default="simulated.wav")
 @click.option("--seconds", type=click.FloatRange(0.1, _MOST_SECONDS), default=60, show_default=True, help="Length.")
 @click.option("--channels", type=click.IntRange(1, 1024), default=DEMO_CHANNELS, show_default=True, help="Sensors.")
-@click.option("--rate", type=click.IntRange(400, 384_000), default=DEMO_RATE, show_default=True, help="In Hz.")
+@click.option("--rate", type=click.FloatRange(400, 384_000), default=DEMO_RATE, show_default=True, help="In Hz.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Picks the ships and the noise.")
 @click.option("--overwrite", is_flag=True, help="Replace files that exist.")
-def command(file: Path, seconds: float, channels: int, rate: int, seed: int, overwrite: bool) -> None:
+def command(file: Path, seconds: float, channels: int, rate: float, seed: int, overwrite: bool) -> None:
     """Write a test recording of ships passing an array.
 
     Beside FILE (NAME.wav, by default simulated.wav) go NAME.array.csv, for --array, and NAME.truth.json.
     """
     if file.suffix.lower() != ".wav":
         raise UserError(f"{file} is not the name of a WAV file: end it with .wav")
-    if math.isnan(seconds):
-        raise UserError("--seconds is not a number: give one such as 60")
+    if math.isnan(seconds + rate):
+        raise UserError("--seconds or --rate is not a number: give ones such as 60 and 16000")
     if rate * channels > _MOST_SAMPLES_A_SECOND:
         raise UserError(f"--rate times --channels can be at most {_MOST_SAMPLES_A_SECOND:,}: lower one of them")
     array, truth = file.with_suffix(".array.csv"), file.with_suffix(".truth.json")
@@ -52,6 +52,8 @@ def command(file: Path, seconds: float, channels: int, rate: int, seed: int, ove
     except soundfile.LibsndfileError as error:
         raise UserError(f"cannot write {file} ({error.error_string}): check the disk's space and rights") from None
     click.echo(f"Wrote {file}, {array} and {truth}")
+    if rate % 1:
+        click.echo(f"A WAV header holds only a whole rate, so read the file with --rate {rate:.10g}")
 
 
 def _write_audio(path: Path, sea: Sea, samples: int) -> None:
@@ -59,7 +61,7 @@ def _write_audio(path: Path, sea: Sea, samples: int) -> None:
     container = "WAV" if samples * channels <= _WAV_SAMPLES else "RF64"
     size = _BLOCK_SAMPLES // channels
     console = Console(stderr=True)
-    with soundfile.SoundFile(path, "w", int(sea.rate), channels, "PCM_24", format=container) as audio:
+    with soundfile.SoundFile(path, "w", round(sea.rate), channels, "PCM_24", format=container) as audio:
         for first in track(range(0, samples, size), "Simulating", console=console, disable=not console.is_terminal):
             audio.write(sea.read(min(size, samples - first)))
 
