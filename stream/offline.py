@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hydrotone.stream.errors import UserError
+from hydrotone.stream.flagged import FlaggedSeconds, counted
 from hydrotone.stream.message import Message
 from hydrotone.stream.pipeline import process
 from hydrotone.stream.settings import Settings
@@ -41,6 +42,7 @@ class Results:
     tracks: Table
     events: Table
     grams: dict[str, SimpleNamespace]  # by kind: `time_s`, `frequency_hz`, and the kind's arrays, time by frequency
+    flagged: dict[tuple[int, str], int]  # seconds, by input channel and flag
 
 
 def analyze(audio: ArrayLike | PathName | Sequence[PathName], rate: float | None = None, **given: Any) -> Results:
@@ -54,7 +56,7 @@ def analyze(audio: ArrayLike | PathName | Sequence[PathName], rate: float | None
     config = given.pop("config", None)
     given |= {"source": paths} | ({} if rate is None else {"rate": rate})
     settings = for_recordings(load_settings(given, config and Path(config)))
-    source = FileSource(settings) if paths else MemorySource(np.asarray(audio), settings)
+    source = FileSource(settings) if paths else MemorySource(audio, settings)
     check_input(source, settings)
     messages = process(source, settings)
     if settings.out:
@@ -75,7 +77,10 @@ def for_recordings(settings: Settings) -> Settings:
 
 def check_input(source: Source, settings: Settings) -> None:
     """Raise UserError if the settings do not suit the audio."""
-    Taps(settings, source.rate, source.channels, "").check_length(source.seconds)
+    taps = Taps(settings, source.rate, source.channels, "")
+    taps.check_length(source.seconds)
+    if isinstance(source, FileSource):
+        taps.check_length(source.longest_stretch_s, "the longest stretch between gaps")
 
 
 def recorded(messages: Iterable[Message], source: Source, settings: Settings) -> Generator[Message, None, None]:
@@ -99,7 +104,8 @@ def recorded(messages: Iterable[Message], source: Source, settings: Settings) ->
 
 
 def _collect(messages: Iterable[Message], digest: Digest) -> Results:
-    for message in messages:
+    flagged = FlaggedSeconds()
+    for message in counted(messages, flagged):
         if message.kind in KINDS:
             digest.add(message)
     rows, batches = digest.take_rows(), digest.take()
@@ -110,6 +116,7 @@ def _collect(messages: Iterable[Message], digest: Digest) -> Results:
         _table(Track, sorted(join_tracks(map(Track.of, detections)))),
         _table(Episode, episodes(event for batch in batches for event in batch.events)),
         {stack.kind: SimpleNamespace(**stack.arrays()) for stack in stacks if stack},
+        dict(flagged),
     )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 from rich.progress import Progress
 
-from hydrotone.stream import offline, pipeline
+from hydrotone.stream import flagged, offline, pipeline
 from hydrotone.stream.errors import UserError
 from hydrotone.stream.recordings.report import Report
 from hydrotone.stream.settings import Settings
@@ -29,7 +29,8 @@ def analyze_into(out: Path, settings: Settings, cluster: int | str | None) -> bo
     source = open_source(settings)
     offline.check_input(source, settings)
     report = source.report if isinstance(source, FileSource) else Report()
-    with _shared(out, source, settings, cluster) if cluster else _serial(source, settings) as steps:
+    flags = flagged.FlaggedSeconds()
+    with _shared(out, source, settings, flags, cluster) if cluster else _serial(source, settings, flags) as steps:
         for line in source.describe():
             click.echo(line)
         _warn(report.warnings)
@@ -43,19 +44,23 @@ def analyze_into(out: Path, settings: Settings, cluster: int | str | None) -> bo
                 progress.advance(bar, seconds)
             progress.update(bar, total=1, completed=1)
     _warn(warning for warning in report.warnings if warning not in told)
+    if flags:
+        click.echo(flagged.describe(flags))
     _summarize(out)
     return report.incomplete
 
 
 @contextmanager
-def _serial(source: Source, settings: Settings) -> Iterator[Steps]:
+def _serial(source: Source, settings: Settings, flags: flagged.FlaggedSeconds) -> Iterator[Steps]:
     with closing(offline.recorded(pipeline.process(source, settings), source, settings)) as messages:
         Recorder.check(settings, live=False)
-        yield (1.0 for message in messages if message.kind == "health")
+        yield (1.0 for message in flagged.counted(messages, flags) if message.kind == "health")
 
 
 @contextmanager
-def _shared(out: Path, source: Source, settings: Settings, cluster: int | str) -> Iterator[Steps]:
+def _shared(
+    out: Path, source: Source, settings: Settings, flags: flagged.FlaggedSeconds, cluster: int | str
+) -> Iterator[Steps]:
     try:
         from hydrotone.tools.archive.cluster import connect
         from hydrotone.tools.archive.job import Job
@@ -70,6 +75,7 @@ def _shared(out: Path, source: Source, settings: Settings, cluster: int | str) -
             click.echo("The scheduler has no workers yet: the job starts when one joins")
         with closing(job.run()) as steps:
             yield steps
+        flags.update(job.flagged)
 
 
 def _warn(warnings: Iterable[str]) -> None:

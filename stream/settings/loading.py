@@ -30,6 +30,8 @@ def load_settings(given: Mapping[str, Any], config: Path | None = None) -> Setti
     except ValidationError as error:
         fault = error.errors()[0]
         cause = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "float_parsing":
+            cause = "write a plain number, with no unit and a point for decimals"
         if not fault["loc"]:
             raise UserError(cause) from None
         name = _field_name(str(fault["loc"][0]))

@@ -72,6 +72,15 @@ class FileSource:
         return None if self._loop else self._lap_s()
 
     @property
+    def longest_stretch_s(self) -> float:
+        """The most audio that has no gap in it."""
+        longest = began = reached = 0
+        for _, first, stop in self._stretches():
+            began = first if first > reached else began
+            longest, reached = max(longest, stop - began), stop
+        return longest / self.rate
+
+    @property
     def pieces(self) -> list[Piece]:
         """Every file, also those outside --from and --to. A cut keeps only the ones that it reads."""
         return [Piece(placed.take.lead.path, placed.index, placed.take.samples) for placed in self._line]

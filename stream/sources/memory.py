@@ -1,9 +1,9 @@
 """Audio that is already in an array."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from hydrotone.algorithms.arrays import as_channels
 from hydrotone.stream.errors import UserError
@@ -20,8 +20,11 @@ class MemorySource:
     live = False
     warnings = ()
 
-    def __init__(self, audio: ArrayLike, settings: Settings) -> None:
-        self._samples = samples = as_channels(audio)
+    def __init__(self, audio: Any, settings: Settings) -> None:
+        try:
+            self._samples = samples = as_channels(audio)
+        except ValueError:
+            raise UserError("audio must be a path, or one array of numbers that is samples by channels") from None
         if settings.rate is None:
             raise UserError("an array holds no sample rate: give it, as in rate=48000")
         if samples.dtype.kind == "c" or (samples.dtype.kind != "f" and samples.itemsize > 4):

@@ -51,10 +51,10 @@ class Taps:
         self.delay_s = self._low_pass.chain.delay_s + self._sub_bands.delay_s
         self._shortest_s = math.ceil(self._layout.size / self._layout.hop) * settings.stride
 
-    def check_length(self, seconds: float | None) -> None:
+    def check_length(self, seconds: float | None, what: str = "the audio") -> None:
         if seconds is not None and seconds < self._shortest_s - 1e-9:
             raise UserError(
-                f"the audio is too short: {seconds:.3g} s is shorter than one window of {self._shortest_s:g} s. "
+                f"{what} is too short: {seconds:.3g} s is shorter than one window of {self._shortest_s:g} s. "
                 "Give more audio, or a shorter --window"
             )
 

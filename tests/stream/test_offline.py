@@ -55,12 +55,31 @@ def test_silence_gives_empty_tables_with_their_columns():
         (np.zeros(1000, complex), {"rate": RATE}, "real floats"),
         (np.zeros(1000), {"rate": RATE, "windw": 1}, "did you mean 'window'"),
         (np.zeros(1000), {"rate": RATE, "band": (0, 400)}, "Nyquist"),
+        ((np.zeros(1000), RATE), {}, "one array of numbers"),
+        (np.zeros((1000, 2, 2)), {"rate": RATE}, "samples by channels"),
+        (np.zeros(1000), {"rate": RATE, "band": "10:200Hz"}, "plain number, with no unit"),
         ("missing.wav", {}, "no file or folder"),
     ],
 )
 def test_a_mistake_is_named(audio, settings, cause):
     with pytest.raises(UserError, match=cause):
         analyze(audio, **settings)
+
+
+def test_a_window_may_span_files_but_not_gaps(tmp_path):
+    for time in ("000000", "000100"):
+        write(tmp_path / f"a_20240602T{time}Z.wav", tones(3))
+    settings = {"band": BAND, "window": 4, "stride": 1, "rtfm": False, "out": tmp_path / "out"}
+    with pytest.raises(UserError, match="longest stretch between gaps is too short: 3 s"):
+        analyze(tmp_path, **settings)
+    write(tmp_path / "a_20240602T000103Z.wav", tones(3))
+    assert analyze(tmp_path, **settings).grams["sbl"].start_s.min() >= 60
+
+
+def test_flagged_channels_are_counted():
+    audio = np.column_stack([tones(3), np.zeros(3 * RATE), np.full(3 * RATE, np.nan), tones(3)])
+    results = analyze(audio, rate=RATE, band=BAND, channels="2-4", rtfm=False)
+    assert results.flagged == {(2, "dead"): 3, (3, "invalid"): 3}
 
 
 def test_a_skipped_file_is_a_warning(tmp_path):

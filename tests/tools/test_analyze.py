@@ -88,12 +88,19 @@ def test_silence_on_standard_input_leaves_tables_with_only_a_header(tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
     assert (tmp_path / "detections.csv").read_text().startswith("start_s,end_s,frequency_hz,level_db,")
     assert not read_table(tmp_path / "detections.csv")
+    assert "Flagged channels: 1 dead for 1 s" in done.stdout
 
 
 @pytest.fixture
 def store(tmp_path):
     record(tmp_path, [*windows(0, 3, "a", MIDNIGHT), *windows(0, 2, "=b")])
     return Store(tmp_path)
+
+
+def test_an_export_onto_a_file_names_the_cure(store, tmp_path):
+    (tmp_path / "mine").touch()
+    with pytest.raises(UserError, match="Give --out another folder"):
+        export(store, "csv", tmp_path / "mine")
 
 
 def test_tables_of_several_runs_name_the_run(store, tmp_path):

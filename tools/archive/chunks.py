@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from hydrotone.algorithms.detect import lofar
 from hydrotone.stream.errors import UserError
+from hydrotone.stream.flagged import FlaggedSeconds, flags_in
 from hydrotone.stream.offline import FLUSH_S
 from hydrotone.stream.pipeline import process
 from hydrotone.stream.recordings.report import Report
@@ -58,6 +59,7 @@ class Chunk:
     lead_in: list[Detection] = field(default_factory=list)
     batches: list[Batch] = field(default_factory=list)  # with no event but gaps
     broadband: list[tuple[float, float | None, float]] = field(default_factory=list)  # time, UTC, dB; once a second
+    flagged: list[tuple[tuple[int, str], int]] = field(default_factory=list)  # the items of its FlaggedSeconds
     report: Report = field(default_factory=Report)
 
     def owns(self, time_s: float) -> bool:
@@ -111,12 +113,14 @@ def analyse(
     for piece in audio.pieces:
         if not piece.path.exists():  # or it would pass for a damaged file, and be skipped
             raise UserError(f"a worker cannot find {piece.path}: give every worker the files at the same path")
-    chunk = Chunk(start_s, stop_s)
+    chunk, flagged = Chunk(start_s, stop_s), FlaggedSeconds()
     digest, second, taken_s = Digest(settings, archive_s), -1, -math.inf
     with threadpool_limits(1):
         for message in process(audio, settings, run):
             if message.kind in KINDS:
                 digest.add(message)
+            if message.kind == "health" and chunk.owns(message.end_s):
+                flagged.update(flags_in(message))
             if message.kind != "tonals":
                 continue
             chunk.first_s = message.start_s if chunk.first_s is None else chunk.first_s
@@ -131,5 +135,6 @@ def analyse(
                     chunk.keep(batch)
     for batch in digest.take():
         chunk.keep(batch)
+    chunk.flagged = list(flagged.items())
     chunk.report = Report(warnings=audio.warnings, incomplete=audio.report.incomplete)
     return chunk.pack()

@@ -18,6 +18,7 @@ from distributed.client import ClosedClientError
 from distributed.comm.core import CommClosedError
 
 from hydrotone.stream.errors import UserError
+from hydrotone.stream.flagged import FlaggedSeconds
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.settings.analysis import AnalysisSettings
 from hydrotone.stream.settings.recordings import InputSettings
@@ -51,6 +52,7 @@ class Job:
             self._folder.mkdir()
             _save(manifest, json.dumps(job).encode())
         self._run, self._edges_s = job["run"], job["edges_s"]
+        self.flagged = FlaggedSeconds()
         self.chunks = len(self._edges_s) - 1
         self.finished = sum(self._path(number).exists() for number in range(self.chunks))
 
@@ -63,6 +65,7 @@ class Job:
                     folder.remove(path)  # joining again is quick, and needs no saved state
                 for chunk in self._chunks():
                     self._source.report.include(chunk.report)
+                    self.flagged.update({(channel, flag): seconds for (channel, flag), seconds in chunk.flagged})
                     for batch in joiner.add(chunk):
                         writer.write(batch)
                     yield len(chunk.broadband)

@@ -16,8 +16,12 @@ def export(store: Store, format_name: str, folder: Path, overwrite: bool = False
         module = import_module(f"{__name__}.to_{format_name}")
     except ModuleNotFoundError as error:
         raise UserError(f"this format needs {error.name}: install hydrotone's {format_name} extra") from None
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder) as scratch:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        unfinished = tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder)
+    except OSError as error:
+        raise UserError(f"cannot write in {folder}: {error.strerror}. Give --out another folder") from None
+    with unfinished as scratch:
         module.write(store, Path(scratch))
         made = {path: folder / path.name for path in sorted(Path(scratch).iterdir())}
         for target in made.values():
