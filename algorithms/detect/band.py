@@ -14,6 +14,7 @@ from hydrotone.algorithms.detect.subband import SubBand, Tuning
 from hydrotone.algorithms.resample.layout import Layout
 
 _SEAM_CELLS = 2.0  # both neighbours are exact this far beyond their seam
+_EDGE_CELLS = 0.1  # a line on the band's edge is measured outside it half the time
 _LOWEST_CELLS = 2.0  # nearer to 0 Hz, a line cannot be told from its mirror image and from drift
 
 
@@ -88,14 +89,14 @@ class BandAnalyser:
 
     def _join_lines(self, found: Sequence[list[Line]]) -> list[Line]:
         """Both neighbours see a line at their seam, not quite alike. So the cut goes where neither sees one."""
-        cuts = [max(self._layout.low_hz, _LOWEST_CELLS * self._cell_hz)]
+        cuts = [max(self._layout.low_hz - _EDGE_CELLS * self._cell_hz, _LOWEST_CELLS * self._cell_hz)]
         for centre_hz, (below, above) in zip(self._centres_hz, pairwise(found), strict=False):
             low, high = (centre_hz + self._seam_hz + side * _SEAM_CELLS * self._cell_hz for side in (-1, 1))
             marks = sorted(
                 [low, high, *(line.frequency_hz for line in below + above if low < line.frequency_hz < high)]
             )
             cuts.append(sum(max(pairwise(marks), key=lambda gap: gap[1] - gap[0])) / 2)
-        cuts.append(self._layout.high_hz)
+        cuts.append(self._layout.high_hz + _EDGE_CELLS * self._cell_hz)
         return [
             line
             for (low, high), lines in zip(pairwise(cuts), found, strict=True)

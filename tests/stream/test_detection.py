@@ -55,6 +55,17 @@ def test_the_side_lobes_of_a_pure_tone_are_no_lines_to_the_fft():
     assert frequencies(detect(audio, (0, 500), 2000, detector="fft")) == pytest.approx([240], abs=0.01)
 
 
+def test_a_line_on_an_edge_of_the_band_is_in_every_window_and_one_beyond_is_in_none():
+    audio = noise(6)
+    for hz in (50, 200):
+        add_line(audio, hz, 25)
+    tracks = by_track(detect(audio, band=(50, 200), all_detections=True))
+    assert [np.median(track.frequency_hz) for track in tracks] == pytest.approx([50, 200], abs=0.03)
+    for track in tracks:
+        np.testing.assert_allclose(np.diff(track.end_s), 0.05)
+    assert not len(detect(audio, band=(50.5, 199.5)))
+
+
 @pytest.mark.parametrize("hz", [249.5, 250.0, 250.25, 250.3, 251.0, 254.2])
 def test_a_line_at_a_seam_is_neither_lost_nor_doubled(hz):
     rows = detect(add_line(noise(6), hz, 25), band=(0, 500), all_detections=True)
