@@ -42,7 +42,7 @@ class DeviceSource(Feed):
         self._open(self._device).close()
 
     def describe(self) -> list[str]:
-        return [f"Device {self._device.name}: {self.channels} channels at {self.rate:g} Hz"]
+        return [f"Device {self._device.name}: {self.channels} channel{'s' * (self.channels > 1)} at {self.rate:g} Hz"]
 
     def blocks(self) -> Iterator[Block]:
         self._looked = self._heard = time.monotonic()

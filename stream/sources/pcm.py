@@ -30,7 +30,7 @@ class PcmDecoder:
 
     def describe(self) -> str:
         dtype = {subtype: name for name, subtype in SUBTYPES.items()}.get(self._subtype, self._subtype)
-        return f"{self.channels} channels of {dtype} at {self.rate:g} Hz"
+        return f"{self.channels} channel{'s' * (self.channels > 1)} of {dtype} at {self.rate:g} Hz"
 
     def decode(self, piece: bytes) -> Array:
         data = self._rest + piece

@@ -140,3 +140,14 @@ def test_a_mistake_gets_one_line_and_makes_no_folder(recording, tmp_path, argume
     assert cause in done.stderr
     assert done.stderr.count("\n") == 1
     assert not (tmp_path / "out").exists()
+
+
+def test_no_place_for_the_kernels_gets_one_line(recording, monkeypatch):
+    # Root can write anywhere, so Numba is left only the folder that nobody has named.
+    monkeypatch.setenv("NUMBA_CACHE_LOCATOR_CLASSES", "UserProvidedCacheLocator")
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    options = ["--no-display", "--no-rtfm", "--no-demon", "--publish", free_endpoint()]
+    done = subprocess.run([*HYDROTONE, "run", recording, *options], **TEXT)
+    assert done.returncode == 1
+    assert "set NUMBA_CACHE_DIR" in done.stderr
+    assert done.stderr.count("\n") == 1
