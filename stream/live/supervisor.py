@@ -19,7 +19,7 @@ ENTRIES = {"source": "source_node:run", "bus": "bus:run", "recorder": "stage_nod
 
 
 class Supervisor:
-    """A context in which SIGINT and SIGTERM set `interrupted`. Leaving it flushes the stream and ends every node."""
+    """In this context SIGINT, SIGTERM and SIGHUP set `interrupted`. Leaving it flushes and ends every node."""
 
     def __init__(self, plan: Plan) -> None:
         self.children: dict[str, Child] = {}
@@ -27,7 +27,10 @@ class Supervisor:
         self._plan = plan
 
     def __enter__(self) -> Self:
-        self._handlers = {number: signal.signal(number, self._interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
+        numbers = [signal.SIGINT, signal.SIGTERM]
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # under nohup the stream outlives its terminal
+            numbers.append(signal.SIGHUP)
+        self._handlers = {number: signal.signal(number, self._interrupt) for number in numbers}
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:

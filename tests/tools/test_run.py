@@ -14,6 +14,9 @@ import soundfile
 import zmq
 
 from hydrotone.stream import analyze
+from hydrotone.stream.live.plan import Plan
+from hydrotone.stream.live.supervisor import Supervisor
+from hydrotone.stream.settings import Settings
 from hydrotone.stream.store.reader import Store
 from hydrotone.tools.bench._system import HYDROTONE, free_address, nodes_of, running
 from tests.live import RATE, START_S, TONE_HZ, eventually, free_endpoint, listening, tone
@@ -108,6 +111,17 @@ def test_the_demo_needs_nothing_and_leaves_no_orphans_when_killed(tmp_path, tmp_
     assert nodes.keys() == {"source", "bus", "tonals", "demon", "rtfm", "display"}
     eventually(lambda: not any(map(is_alive, nodes.values())))
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("nohup", [False, True])
+def test_a_closed_terminal_stops_the_stream_in_order_except_under_nohup(tmp_path, nohup):
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN if nohup else lambda *_: None)
+    try:
+        with Supervisor(Plan.private(Settings(), tmp_path)) as supervisor:
+            signal.raise_signal(signal.SIGHUP)
+    finally:
+        signal.signal(signal.SIGHUP, before)
+    assert supervisor.interrupted != nohup
 
 
 def is_alive(process):
