@@ -24,9 +24,12 @@ def parse_date(text: str) -> datetime:
     """An ISO 8601 date and time. Other orders are refused, since 01/02 has two readings."""
     tidied = re.sub(r"\s*(UTC|Z)$", "Z", text.strip().upper()).replace("/", "-")
     try:
-        return datetime.fromisoformat(re.sub(r"[T _]+(\d):", r"T0\1:", tidied))
+        moment = datetime.fromisoformat(re.sub(r"[T _]+(\d):", r"T0\1:", tidied))
     except ValueError:
         raise ValueError("write a date and time with the year first, such as 2024-06-01T05:30:00") from None
+    if not 1900 <= moment.year <= 2200:
+        raise ValueError("give a year from 1900 to 2200")
+    return moment
 
 
 def parse_moment(text: str) -> float | datetime:

@@ -30,6 +30,7 @@ from hydrotone.stream.settings import Settings
 from hydrotone.stream.sources.base import Block
 
 _VERDICTS_A_SECOND = 4
+_VERDICTS_TO_KNOW = 2
 
 
 class Taps:
@@ -42,7 +43,8 @@ class Taps:
         except ValueError as error:
             raise UserError(f"--demon-band: {error}") from None
         self._health = ChannelHealth(np.array(self._channels) - 1)
-        self._wave_column = 0
+        self._wave_column = self._verdicts = 0
+        self._unsent: list[tuple[int, Array]] = []
         self._first_tick: int | None = None
         self._block = Block(np.empty(0), 0)
         self._started = False
@@ -75,6 +77,7 @@ class Taps:
             messages += self._filter(self._health.mend(piece), last=False)
             if self._next == due:
                 self._health.judge()
+                self._verdicts += 1
                 if verdict % _VERDICTS_A_SECOND == 0:
                     messages.append(self._report_health())
         return messages
@@ -106,15 +109,15 @@ class Taps:
         good = self._health.good
         low = self._low_pass.push(samples, last)
         self._health.listen(low)
-        for tick, bands in self._band_strides.push(self._sub_bands.push(low, last)):
+        self._unsent += self._band_strides.push(self._sub_bands.push(low, last))
+        # The first window needs half a second anyway, and by then a channel that was bad from the start is known.
+        while self._unsent and (last or self._verdicts >= _VERDICTS_TO_KNOW):
+            tick, bands = self._unsent.pop(0)
             self._first_tick = tick if self._first_tick is None else self._first_tick
             bands[..., ~good] = 0
-            about: dict[str, Any] = {
-                "first_tick": self._first_tick,
-                "channels": self._channels,
-            }
-            about["alias_power"] = self._health.loudest * ALIAS_SHARE
-            yield self._stride("band", tick, samples=bands, tick=tick, band_hz=self.band_hz, good=good, **about)
+            layout = {"first_tick": self._first_tick, "channels": self._channels, "band_hz": self.band_hz}
+            alias_power = self._health.loudest * ALIAS_SHARE
+            yield self._stride("band", tick, samples=bands, tick=tick, good=good, alias_power=alias_power, **layout)
         yield from self._waves(low, last)
         if self._envelope and not last:
             rate = self._envelope.rate

@@ -118,6 +118,7 @@ def test_bad_channels_are_flagged_and_spoil_nothing():
     assert flags == [None, "dead", "noisy", "clipped", "invalid", None, None, None]
     (line,) = kinds["tonals"][-1].body["lines"]
     assert line["level_db"] == pytest.approx(level_db(18), abs=1)
+    assert kinds["tonals"][0].body["broadband_db"] == pytest.approx(level_db(10 * np.log10(250)), abs=1.5)
 
 
 def test_two_hydrophones_on_an_eight_channel_card_are_not_called_noisy():
