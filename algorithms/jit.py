@@ -18,7 +18,13 @@ def kernel(function: Function) -> Function:
 
     A kernel calls only kernels of its own file: Numba's cache does not notice a change in another one.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+    except RuntimeError as error:  # nothing is compiled yet, so this is Numba finding no place for its cache
+        raise PermissionError(
+            "compiled kernels cannot be kept, since the package and the home folder are read-only: "
+            "set NUMBA_CACHE_DIR to a folder that you can write"
+        ) from error
 
 
 def is_cached(compiled: Any) -> bool:

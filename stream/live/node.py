@@ -11,11 +11,6 @@ from hydrotone.stream.live.logs import mute_native_errors, start_logging
 from hydrotone.stream.live.vitals import Vitals
 from hydrotone.stream.sources.opening import source_kind
 
-NO_CACHE = (
-    "compiled kernels cannot be kept, since the package and the home folder are read-only:"
-    " set NUMBA_CACHE_DIR to a folder that you can write"
-)
-
 
 def main(name: str, descriptor: str) -> int:
     supervisor = Connection(int(descriptor))
@@ -30,13 +25,10 @@ def main(name: str, descriptor: str) -> int:
     try:
         vitals.start()
         resolve_name(job.entry)(vitals)
-    except UserError as error:
+    except (UserError, PermissionError) as error:
         vitals.tell(mistake=str(error))
         return 1
     except Exception as error:
-        if "no locator available" in str(error):  # Numba has no exception class for this
-            vitals.tell(mistake=NO_CACHE)
-            return 1
         logging.exception("failed: %s", error, exc_info=not isinstance(error, OSError))
         return 1
     vitals.tell()
