@@ -36,7 +36,11 @@ def test_every_node_comes_back(tmp_path, fault):
     with live_run("--http", page, "--name", "buoy", cwd=tmp_path) as (run, listener):
         for victims in (SIDE_NODES, ["tonals"], ["bus"], ["source"]):
             for node in victims:
-                nodes_of(run)[node].send_signal(fault)
+                victim = nodes_of(run)[node]
+                if node == "tonals":  # killed between two strides it would lose nothing, so let some audio reach it
+                    victim.suspend()
+                    time.sleep(0.3)
+                victim.send_signal(fault)
             back = {"state": "running", "restarts": 1}
             listener.next("status", lambda status, v=victims, b=back: all(status["nodes"][node] == b for node in v))
             listener.hears_tone()
