@@ -16,7 +16,7 @@ _SNRS_DB = np.arange(-12, 16)
 
 
 def run(out: Path, quick: bool) -> list[Table]:
-    return [_false_tracks(10 if quick else 1200), _faintest_lines(12 if quick else 100)]
+    return [_false_tracks(10 if quick else 600), _faintest_lines(12 if quick else 100)]
 
 
 def _noise(seconds: float, channels: int, shared: float) -> Array:
