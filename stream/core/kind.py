@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Body = TypeVar("Body")
 Columns = dict[str, type]  # each is float, int, bool or str
+TIME_COLUMNS: Columns = {"start_s": float, "end_s": float, "utc": float}
 
 # Every message has these on the wire, beside the keys of its body.
 HEADER_KEYS = frozenset({"v", "run", "seq", "start_s", "end_s", "utc", "captured", "kind", "stream"})
@@ -51,6 +52,7 @@ class Gram:
     unit: Literal["hz", "deg"] = "hz"
     image: bool = False  # the one layer is a power instead, time by point, timed by `first_s` and `step_s`
     coarser: int = 1  # its stored rows are this many times longer than the usual ones
+    fan: bool = False  # the one layer is directions by points; the body's `directions` says how many
 
     def __post_init__(self) -> None:
         if isinstance(self.layers, str):
@@ -96,8 +98,7 @@ class Kind(Generic[Body]):
         """Those of its table."""
         if isinstance(self.kept, Table) and self.kept.rows:
             return self.kept.columns
-        times: Columns = {"start_s": float, "end_s": float, "utc": float}
-        return times | columns_of(self.body)
+        return TIME_COLUMNS | columns_of(self.body)
 
 
 def keys_of(body_type: Any) -> list[str]:

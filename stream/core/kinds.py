@@ -1,11 +1,13 @@
 """The public kinds that several parts of the product share. docs/messages.md gives the meaning of each key."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, cast
 
 from hydrotone.algorithms.arrays import RealArray
-from hydrotone.stream.core.kind import Gram, Kind, Shape
+from hydrotone.stream.core.kind import TIME_COLUMNS, Gram, Kind, Shape, Table, columns_of
 from hydrotone.stream.core.lines import Detection
+from hydrotone.stream.core.message import Message
 from hydrotone.stream.core.taps import ChannelState, InputSpectrum
 
 Points = Annotated[RealArray, Shape("points")]
@@ -64,6 +66,45 @@ class Bearings:
 
 
 @dataclass
+class Beams:
+    """Direction i is at `first_deg + i * step_deg`. Each value is the highest in its step of angle and of Hz."""
+
+    level_db: Annotated[RealArray, Shape("directions", "points")]
+    directions: int
+    first_hz: float
+    step_hz: float
+    first_deg: float
+    step_deg: float
+    axis: str
+    mirror: bool
+    reference: str
+
+
+@dataclass
+class Source:
+    """Something that sounds from one direction, with lines or without."""
+
+    source: int
+    bearing_deg: float | None
+    elevation_deg: float | None
+    snr_db: float  # of its beam over the quiet beams, as a mean over the band
+    level_db: float  # its power in the band at one hydrophone, re a full-scale sine
+    lines: int  # the tracks on its bearing
+
+
+@dataclass
+class Sources:
+    sources: list[Source]
+
+
+@dataclass(kw_only=True)
+class SourceDemon(Demon):
+    beam: int  # the number of the source
+    bearing_deg: float | None
+    elevation_deg: float | None
+
+
+@dataclass
 class TrackEvent:
     event: Literal["track_start", "track_end"]
     track: int
@@ -113,6 +154,11 @@ class Status:
     warnings: list[str] = field(default_factory=list)
 
 
+def _source_rows(message: Message[Sources]) -> Iterator[dict[str, Any]]:
+    for source in message.body.sources:
+        yield {"start_s": message.start_s, "end_s": message.end_s, "utc": message.utc} | vars(source)
+
+
 AnyEvent = TrackEvent | PassageEvent | StreamEvent
 
 SBL = Kind("sbl", Spectrum, Gram("SBL"))
@@ -121,6 +167,9 @@ LOFAR = Kind("lofar", Spectrum, Gram("LOFAR", coarser=4))  # its rows are far wi
 RTFM = Kind("rtfm", RtfmFrame, Gram("RTFM", ("image",), image=True))
 DEMON = Kind("demon", Demon, Gram("DEMON"))
 BEARINGS = Kind("bearings", Bearings, Gram("Bearings", ("broadband_db", "narrowband_db"), "deg"))
+BEAMS = Kind("beams", Beams, Gram("Beams", ("level_db",), coarser=16, fan=True))
+SOURCES = Kind("sources", Sources, Table(_source_rows, TIME_COLUMNS | columns_of(Source)))
+SOURCE_DEMON = Kind("source_demon", SourceDemon, Gram("DEMON of a source"))
 # The store has tables of its own for these two: see store/digest.py.
 TONALS = Kind("tonals", Tonals)
 EVENTS = Kind("events", cast(type[AnyEvent], AnyEvent))

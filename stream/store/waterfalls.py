@@ -44,7 +44,8 @@ class PackedRow(NamedTuple):
     def unpack(self, gram: Gram) -> "Row":
         low, high = np.frombuffer(zlib.decompress(self.levels), np.uint8).reshape(2, -1)
         steps = np.cumsum((low | high.astype(np.uint16) << 8).view(np.int16), dtype=np.int16)
-        levels_db = steps.reshape(len(gram.layers), -1) * np.float32(self.step_db)
+        shape = (1, self.details["directions"], -1) if gram.fan else (len(gram.layers), -1)
+        levels_db = steps.reshape(shape) * np.float32(self.step_db)
         return Row(self.kind, self.beam, gram, self.slot_s, self.start_s, self.end_s, self.utc, self.details, levels_db)
 
 
@@ -58,13 +59,13 @@ class Row:
     end_s: float
     utc: float | None  # of end_s
     details: dict[str, Any]  # the last message's other keys, such as the axis
-    levels_db: RealArray  # layers by points; an image is in dB too
+    levels_db: RealArray  # layers by points, or by directions by points in a fan; an image is in dB too
 
     @property
     def grid(self) -> tuple[float, float, int]:
         """The first point, the step and the number of points. They are in Hz, or degrees for bearings."""
         unit = self.gram.unit
-        return self.details[f"first_{unit}"], self.details[f"step_{unit}"], self.levels_db.shape[1]
+        return self.details[f"first_{unit}"], self.details[f"step_{unit}"], self.levels_db.shape[-1]
 
     def axis(self) -> RealArray:
         first, step, points = self.grid
@@ -161,7 +162,7 @@ class Waterfall:
     end_s: RealArray
     utc: RealArray  # of end_s; NaN if unknown
     axis: RealArray  # Hz, or degrees for bearings
-    layers: dict[str, RealArray]  # time by point, named as in the messages
+    layers: dict[str, RealArray]  # time by point, or by direction by point in a fan, named as in the messages
     details: list[dict[str, Any]]  # for each row, the other keys of its last message
 
     @classmethod
@@ -179,6 +180,10 @@ class Waterfall:
 
     def arrays(self) -> dict[str, RealArray]:
         """Everything but the details, by the names that users see."""
-        axis_name = f"{self.details[0].get('axis', 'bearing')}_deg" if self.gram.unit == "deg" else "frequency_hz"
+        first = self.details[0]
+        angle_name = f"{first.get('axis', 'bearing')}_deg"
+        axes = {angle_name if self.gram.unit == "deg" else "frequency_hz": self.axis}
+        if self.gram.fan:
+            axes[angle_name] = first["first_deg"] + first["step_deg"] * np.arange(first["directions"])
         times = {"time_s": (self.start_s + self.end_s) / 2, "start_s": self.start_s, "end_s": self.end_s}
-        return times | {"utc": self.utc, axis_name: self.axis} | self.layers
+        return times | {"utc": self.utc} | axes | self.layers
