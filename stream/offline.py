@@ -18,7 +18,6 @@ from hydrotone.stream.core.clock import Clock
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.flagged import FlaggedSeconds, counted
 from hydrotone.stream.core.kind import Columns, Table, columns_of
-from hydrotone.stream.core.lines import DETECTION_COLUMNS
 from hydrotone.stream.core.message import Message
 from hydrotone.stream.inputs.sources.base import Source
 from hydrotone.stream.inputs.sources.files import FileSource
@@ -28,8 +27,9 @@ from hydrotone.stream.settings.loading import load_settings
 from hydrotone.stream.stages.pipeline import process
 from hydrotone.stream.stages.taps import Taps
 from hydrotone.stream.store.digest import Digest
+from hydrotone.stream.store.passages import Hour, Owners, Passage, latest, passages, presence
 from hydrotone.stream.store.recorder import Recorder
-from hydrotone.stream.store.rows import Episode, Track, all_columns, episodes, join_tracks
+from hydrotone.stream.store.rows import DETECTION_ROW_COLUMNS, Episode, Track, all_columns, episodes, join_tracks
 from hydrotone.stream.store.waterfalls import Row, Waterfall, waterfall_name
 
 PathName = str | PathLike[str]
@@ -46,6 +46,8 @@ class Results:
     detections: RecordArray
     tracks: RecordArray
     events: RecordArray
+    vessels: RecordArray
+    presence: RecordArray
     tables: dict[str, RecordArray]  # by kind: the others, such as `levels`
     grams: dict[str, SimpleNamespace]  # by kind: `time_s`, `frequency_hz`, and the kind's arrays, time by frequency
     flagged: dict[tuple[int, str], int]  # seconds, by input channel and flag
@@ -126,7 +128,14 @@ def _collect(messages: Iterable[Message[Any]], digest: Digest) -> Results:
             clock.read(*reading)
     detections = [row for batch in batches for row in batch.detections]
     tracks = sorted(join_tracks(map(Track.of, detections)))
-    events = episodes((event for batch in batches for event in batch.events), lambda times: [*map(clock.utc_at, times)])
+
+    def utcs_at(times_s: Sequence[float]) -> list[float | None]:
+        return [*map(clock.utc_at, times_s)]
+
+    told = latest(event for batch in batches for event in batch.passages)
+    gaps = [event for batch in batches for event in batch.events if event.event == "gap"]
+    events, passed, owners = episodes(gaps + told, utcs_at), passages(told, utcs_at), Owners(told)
+    hours = presence([(batch.start_s, batch.end_s) for batch in batches], gaps, passed, utcs_at)
     tables = {}
     for name, kind in digest.kinds.items():
         if isinstance(kind.kept, Table):
@@ -134,9 +143,14 @@ def _collect(messages: Iterable[Message[Any]], digest: Digest) -> Results:
             tables[name] = _table(all_columns(kind.columns(), rows), rows)
     stacks = {name: Waterfall.stack(rows) for name, rows in waterfalls.items()}
     return Results(
-        _table(DETECTION_COLUMNS, [vars(row) for row in detections]),
-        _table(columns_of(Track), [track._asdict() for track in tracks]),
+        _table(
+            DETECTION_ROW_COLUMNS,
+            [vars(row) | {"vessel": owners.of(row.track, row.start_s, row.end_s)} for row in detections],
+        ),
+        _table(columns_of(Track), [track._asdict() | {"vessel": owners.of(*track[:3])} for track in tracks]),
         _table(columns_of(Episode), [episode._asdict() for episode in events]),
+        _table(columns_of(Passage), [passage._asdict() for passage in passed]),
+        _table(columns_of(Hour), [hour._asdict() for hour in hours]),
         tables,
         {name: SimpleNamespace(**stack.arrays()) for name, stack in stacks.items() if stack},
         dict(flagged),

@@ -113,13 +113,27 @@ class TrackEvent:
 
 @dataclass
 class PassageEvent:
-    event: Literal["vessel_start", "vessel_end"]
+    """All that is known of a passage so far. An update is of the kind `passages`, and the others are `events`."""
+
+    event: Literal["vessel_start", "vessel_update", "vessel_end"]
     vessel: int
     fundamental_hz: float | None
     lines: int
     peak_s: float
     peak_db: float
     bearing_deg: float | None
+    peak_db_re_1upa: float | None = None
+    shaft_hz: float | None = None
+    blades: int | None = None
+    speed_m_s: float | None = None
+    closest_m: float | None = None
+    match: str | None = None
+    match_score: float | None = None
+    state: str = "present"
+    evidence: str | None = None
+    tracks: list[int] = field(default_factory=list)
+    lines_hz: list[float] = field(default_factory=list)
+    lines_db: list[float] = field(default_factory=list)
 
 
 @dataclass
@@ -170,7 +184,8 @@ BEARINGS = Kind("bearings", Bearings, Gram("Bearings", ("broadband_db", "narrowb
 BEAMS = Kind("beams", Beams, Gram("Beams", ("level_db",), coarser=16, fan=True))
 SOURCES = Kind("sources", Sources, Table(_source_rows, TIME_COLUMNS | columns_of(Source)))
 SOURCE_DEMON = Kind("source_demon", SourceDemon, Gram("DEMON of a source"))
-# The store has tables of its own for these two: see store/digest.py.
+# The store has tables of its own for these three: see store/digest.py.
 TONALS = Kind("tonals", Tonals)
 EVENTS = Kind("events", cast(type[AnyEvent], AnyEvent))
+PASSAGES = Kind("passages", PassageEvent)
 STATUS = Kind("status", Status)

@@ -8,7 +8,7 @@ from typing import Any
 
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.kind import Kind
-from hydrotone.stream.core.kinds import BEARINGS, DEMON, EVENTS, FFT, LOFAR, RTFM, SBL, STATUS, TONALS
+from hydrotone.stream.core.kinds import BEARINGS, DEMON, EVENTS, FFT, LOFAR, PASSAGES, RTFM, SBL, STATUS, TONALS
 from hydrotone.stream.core.taps import BAND, ENVELOPE, TAPS, WAVE
 from hydrotone.stream.stages import levels
 from hydrotone.stream.stages.base import StageSpec
@@ -48,7 +48,7 @@ BUILT_IN = (
         "families", "FamilyStage", takes=lambda settings: (LOCATED if settings.array else TRACKS,), makes=(GROUPED,)
     ),
     _stage("tonals", "TonalStage", takes=(GROUPED,), makes=(TONALS,)),
-    _stage("vessels", "VesselStage", takes=(TONALS,), makes=(EVENTS,), after_join=True),
+    _stage("vessels", "VesselStage", takes=(TONALS,), makes=(EVENTS, PASSAGES), after_join=True),
     _stage("ending", "EndingStage", takes=(), makes=(EVENTS,), after_join=True),
     _stage(
         "beam",

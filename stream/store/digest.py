@@ -10,7 +10,7 @@ import numpy as np
 from hydrotone.stream.core.clock import Clock, Reading
 from hydrotone.stream.core.coverage import Coverage
 from hydrotone.stream.core.kind import Gram, Kind, Table
-from hydrotone.stream.core.kinds import EVENTS, TONALS, Tonals
+from hydrotone.stream.core.kinds import EVENTS, PASSAGES, TONALS, PassageEvent, Tonals
 from hydrotone.stream.core.lines import Detection
 from hydrotone.stream.core.message import Message
 from hydrotone.stream.net.bodies import as_map
@@ -36,6 +36,7 @@ class Batch:
     waterfalls: list[PackedRow] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
     clock: list[Reading] = field(default_factory=list)
+    passages: list[Event] = field(default_factory=list)
 
 
 def kept_kinds(settings: Settings) -> dict[str, Kind[Any]]:
@@ -52,7 +53,7 @@ class Digest:
 
     def __init__(self, settings: Settings, seconds: float | None = None, coverage: Coverage | None = None) -> None:
         self.kinds = kept_kinds(settings)
-        self.takes = frozenset({*self.kinds, TONALS.name, EVENTS.name})
+        self.takes = frozenset({*self.kinds, TONALS.name, EVENTS.name, PASSAGES.name})
         self._settings, self._seconds = settings, seconds
         self._step_db = 0.01 if settings.waterfall_step == 0 else 0.5
         self._thinners: dict[tuple[str, int], Thinner] = {}  # by kind and beam
@@ -64,16 +65,19 @@ class Digest:
 
     def add(self, message: Message[Any]) -> None:
         day = day_name(message.end_s, message.utc)
-        if message.kind == EVENTS.name and message.end_s <= self._window_s:
+        is_event = message.kind in (EVENTS.name, PASSAGES.name)
+        if is_event and message.end_s <= self._window_s:
             day = self._day  # events stay in the order in which they came, though an end may be told late
-        start_s = message.end_s if message.kind == EVENTS.name else message.start_s
+        start_s = message.end_s if is_event else message.start_s
         batch = self._batch(day, message.run, start_s, message.end_s, message.utc)
         if gap := self._coverage.add(message):
             batch.events.append(Event("gap", *gap, utc_at(gap[1], message.end_s, message.utc), {}))
         if message.kind == TONALS.name:
             self._add_window(message, day, batch)
-        elif message.kind == EVENTS.name:
-            if message.body.event != "gap":
+        elif is_event:
+            if isinstance(message.body, PassageEvent):
+                batch.passages.append(stored_event(message, with_lists=True))
+            if message.body.event not in ("gap", "vessel_update"):
                 batch.events.append(stored_event(message))
         elif isinstance(kept := self.kinds[message.kind].kept, Gram):
             self._thinner(message, kept).add(message)
@@ -127,8 +131,9 @@ class Digest:
                 batch.detections.append(line)
 
 
-def stored_event(message: Message[Any]) -> Event:
-    details = dict(vars(message.body))
+def stored_event(message: Message[Any], with_lists: bool = False) -> Event:
+    """A passage's lists of tracks and lines are long, so only `passages` holds them."""
+    details = {key: value for key, value in vars(message.body).items() if with_lists or not isinstance(value, list)}
     return Event(details.pop("event"), message.start_s, message.end_s, message.utc, details)
 
 

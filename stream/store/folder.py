@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 DAY_S = 86_400
-REPORTS = ("detections.csv", "tracks.csv", "events.csv", "overview.png")
+REPORTS = ("detections.csv", "tracks.csv", "events.csv", "vessels.csv", "presence.csv", "overview.png")
 AUDIO = "audio"
 JOB = "hydrotone-job"
 

@@ -4,21 +4,36 @@ import json
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import groupby, starmap
+from operator import itemgetter
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.kind import Columns, Gram
+from hydrotone.stream.core.lines import DETECTION_COLUMNS
 from hydrotone.stream.store.folder import day_files
+from hydrotone.stream.store.passages import Hour, Owners, Passage, latest, passages, presence
 from hydrotone.stream.store.queries import OF_RUN, ROW_COLUMNS, query, unpacked
-from hydrotone.stream.store.rows import DetectionRow, Episode, Event, Recording, Track, episodes, join_tracks
+from hydrotone.stream.store.rows import (
+    STORED_TRACK_COLUMNS,
+    DetectionRow,
+    Episode,
+    Event,
+    Recording,
+    Track,
+    episodes,
+    join_tracks,
+    utc_at,
+)
 from hydrotone.stream.store.schema import read_form
 from hydrotone.stream.store.waterfalls import PackedRow, Row, Waterfall, strongest
 
 _LONGEST_SLOT_S = 3600  # the most that --waterfall-step allows
 _LONGEST_FADE_S = 3600  # more than the tracker waits for a line, with any window
+_NEAR_PEAK_S = 15.0  # in which a line's Doppler shift is still small
+_track_and_span = itemgetter(*map(DetectionRow._fields.index, ("track", "start_s", "end_s")))
 _UTCS = f"""SELECT key, (
     SELECT utc + (value - time_s) FROM clock WHERE {OF_RUN} AND time_s <= value + 1e-6 ORDER BY time_s DESC LIMIT 1
 ) FROM json_each(?2)"""
@@ -99,22 +114,37 @@ class Store:
 
     def tracks(self, run: str) -> Iterator[Track]:
         """By number, except that a track that goes on into later days comes when it has ended."""
-        sql = f"SELECT {', '.join(Track._fields)} FROM tracks WHERE {OF_RUN} ORDER BY track"
-        held: list[Track] = []
-        for start_s, _, path in self._spans(run):
-            yield from (track for track in held if track.end_s < start_s - _LONGEST_FADE_S)
-            held = [track for track in held if track.end_s >= start_s - _LONGEST_FADE_S]
-            held = join_tracks([*held, *map(Track._make, query(path, sql, run))])
-        yield from held
+        owners = Owners(self._told(run))
+        return (track._replace(vessel=owners.of(*track[:3])) for track in self._tracks(run))
+
+    def passages(self, run: str) -> list[Passage]:
+        """The rows of vessels.csv, in the order of their starts. One that is under way is as it was last told."""
+        return passages(self._told(run), partial(self.utcs_at, run))
+
+    def passage_lines(self, run: str, passage: Passage) -> tuple[list[float], list[float]]:
+        """The frequencies of its lines at its closest point, and their levels. Format 1 has only detections."""
+        told = self._told(run, passage.start_s, passage.end_s + 1)
+        details = next(each.details for each in told if each.details["vessel"] == passage.vessel)
+        if "lines_hz" in details:
+            return details["lines_hz"], details["lines_db"]
+        near = self.detections(run, passage.peak_s - _NEAR_PEAK_S, passage.peak_s + _NEAR_PEAK_S, max_rows=1)
+        rows = sorted(near, key=lambda row: row.frequency_hz)
+        return [row.frequency_hz for row in rows], [row.level_db for row in rows]
+
+    def presence(self, run: str) -> list[Hour]:
+        """The rows of presence.csv: each hour that has audio, with the effort and the vessels in it."""
+        spans = [(start_s, end_s) for start_s, end_s, _ in self._spans(run)]
+        missed = list(self._events(run, "events", "AND event IN ('gap', 'unstored')"))
+        return presence(spans, missed, self.passages(run), partial(self._utcs_or_nearest, run))
 
     def events(self, run: str) -> Iterator[Event]:
         """The `events` messages, in the order in which they came."""
-        return self._events(run)
+        return self._events(run, "events")
 
     def episodes(self, run: str) -> list[Episode]:
         """One row for each passage and each gap."""
-        events = self._events(run, "AND event IN ('vessel_start', 'vessel_end', 'gap', 'unstored')")
-        return episodes(events, partial(self.utcs_at, run))
+        events = self._events(run, "events", "AND event IN ('gap', 'unstored')")
+        return episodes([*events, *self._told(run)], partial(self.utcs_at, run))
 
     def detections(
         self, run: str, start_s: float = -math.inf, end_s: float = math.inf, max_rows: int | None = None
@@ -123,7 +153,7 @@ class Store:
 
         `max_rows` cuts the range into that many periods, with each track's strongest in each.
         """
-        columns: tuple[str, ...] = DetectionRow._fields
+        columns = tuple(DETECTION_COLUMNS)
         clause = "AND end_s >= ? AND end_s < ?"
         if max_rows:
             first_s, period_s = self._periods(run, start_s, end_s, max_rows)
@@ -133,7 +163,8 @@ class Store:
         rows = self._select(
             run, "detections", columns, f"{clause} ORDER BY end_s, track", start_s, end_s, from_s=start_s
         )
-        return map(DetectionRow._make, rows)
+        owners = Owners(self._told(run, start_s, end_s))
+        return (DetectionRow._make((*row, owners.of(*_track_and_span(row)))) for row in rows)
 
     def rows(
         self, run: str, kind: str, start_s: float = -math.inf, end_s: float = math.inf, beam: int = 0
@@ -166,8 +197,33 @@ class Store:
     def _forms(self, run: str) -> dict[str, Gram | Columns]:
         return {kind: read_form(form) for kind, form in self._select(run, "kinds", ("kind", "form"), "ORDER BY rowid")}
 
-    def _events(self, run: str, condition: str = "") -> Iterator[Event]:
-        for row in self._select(run, "events", Event._fields, f"{condition} ORDER BY rowid"):
+    def _tracks(self, run: str) -> Iterator[Track]:
+        sql = f"SELECT {', '.join(STORED_TRACK_COLUMNS)} FROM tracks WHERE {OF_RUN} ORDER BY track"
+        held: list[Track] = []
+        for start_s, _, path in self._spans(run):
+            yield from (track for track in held if track.end_s < start_s - _LONGEST_FADE_S)
+            held = [track for track in held if track.end_s >= start_s - _LONGEST_FADE_S]
+            held = join_tracks([*held, *starmap(Track, query(path, sql, run))])
+        yield from held
+
+    def _told(self, run: str, start_s: float = -math.inf, end_s: float = math.inf) -> list[Event]:
+        """The last message of each passage in the range."""
+        return latest(self._events(run, "passages", "AND end_s >= ? AND start_s < ?", start_s, end_s, from_s=start_s))
+
+    def _utcs_or_nearest(self, run: str, times_s: Sequence[float]) -> list[float | None]:
+        """Where audio begins, the clock has not been read yet. So these go by the end of the first window."""
+        whole = next(each for each in self.runs() if each.run == run)
+        ahead_s = whole.settings["window"]
+        utcs = self.utcs_at(run, [time_s + ahead_s for time_s in times_s])
+        return [
+            utc_at(time_s, whole.start_s, whole.start_utc) if utc is None else utc - ahead_s
+            for time_s, utc in zip(times_s, utcs, strict=True)
+        ]
+
+    def _events(
+        self, run: str, table: str, condition: str = "", *values: float, from_s: float = -math.inf
+    ) -> Iterator[Event]:
+        for row in self._select(run, table, Event._fields, f"{condition} ORDER BY rowid", *values, from_s=from_s):
             yield Event._make((*row[:-1], json.loads(row[-1])))
 
     def _periods(self, run: str, start_s: float, end_s: float, count: int) -> tuple[float, float]:

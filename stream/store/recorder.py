@@ -15,6 +15,7 @@ from hydrotone.stream.settings import Settings
 from hydrotone.stream.settings.source import source_kind
 from hydrotone.stream.store import clearing
 from hydrotone.stream.store.digest import Batch, Digest
+from hydrotone.stream.store.passages import latest
 from hydrotone.stream.store.rows import Event
 from hydrotone.stream.store.writer import Writer
 
@@ -109,6 +110,7 @@ class Recorder:
         if lost.run == following.run:
             start_s = min([lost.start_s, *(event.start_s for event in lost.events if event.event == "unstored")])
             kept = [event for event in lost.events if not event.event.startswith(("track", "unstored"))]
+            following.passages[:0] = latest(lost.passages)
             following.events[:0] = [*kept, Event("unstored", start_s, lost.end_s, lost.utc, {})]
 
 

@@ -4,11 +4,13 @@ from collections import namedtuple
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from hydrotone.stream.core.kind import Columns
+from hydrotone.stream.core.kind import Columns, columns_of
 from hydrotone.stream.core.lines import DETECTION_COLUMNS, Detection
 
+DETECTION_ROW_COLUMNS = DETECTION_COLUMNS | {"vessel": int}  # which is known only later, from its passage
+
 # A `Detection` as it is read back: a tuple in the order of detections.csv, like the rows of the other tables.
-DetectionRow = namedtuple("DetectionRow", DETECTION_COLUMNS)  # type: ignore[misc]
+DetectionRow = namedtuple("DetectionRow", DETECTION_ROW_COLUMNS)  # type: ignore[misc]
 
 
 class Track(NamedTuple):
@@ -37,6 +39,7 @@ class Track(NamedTuple):
     bearing_deg: float | None
     elevation_deg: float | None
     width_hz: float | None
+    vessel: int | None = None  # not stored: it follows from the passages
 
     @classmethod
     def of(cls, row: Detection) -> "Track":
@@ -48,6 +51,7 @@ class Track(NamedTuple):
             "detections": 1,
             "low_hz": hz,
             "high_hz": hz,
+            "vessel": None,
         }
         return cls._make(map((vars(row) | own).__getitem__, cls._fields))
 
@@ -69,8 +73,11 @@ class Track(NamedTuple):
         )
 
 
+STORED_TRACK_COLUMNS = {name: kind for name, kind in columns_of(Track).items() if name != "vessel"}
+
+
 class Event(NamedTuple):
-    """An `events` message; `details` holds its other keys."""
+    """An `events` or `passages` message; `details` holds its other keys."""
 
     event: str
     start_s: float

@@ -11,9 +11,9 @@ from dataclasses import asdict, replace
 from functools import cache
 from typing import Any, NamedTuple
 
-from hydrotone.stream.core.kind import Columns, Gram, Kind, columns_of
+from hydrotone.stream.core.kind import Columns, Gram, Kind
 from hydrotone.stream.core.lines import DETECTION_COLUMNS
-from hydrotone.stream.store.rows import Track
+from hydrotone.stream.store.rows import STORED_TRACK_COLUMNS
 
 VERSION = 2
 APPLICATION_ID = int.from_bytes(b"HyTo")
@@ -48,10 +48,14 @@ TABLES = {
     "detections": StoredTable(
         _OF_A_RUN | _typed(DETECTION_COLUMNS), ", PRIMARY KEY (run_id, end_s, track)) WITHOUT ROWID"
     ),
-    "tracks": StoredTable(_OF_A_RUN | _typed(columns_of(Track)), ", PRIMARY KEY (run_id, track)) WITHOUT ROWID"),
+    "tracks": StoredTable(_OF_A_RUN | _typed(STORED_TRACK_COLUMNS), ", PRIMARY KEY (run_id, track)) WITHOUT ROWID"),
     "events": StoredTable(
         _OF_A_RUN | {"event": "TEXT", **_SPAN, "utc": "REAL", "details": "TEXT"},
         ", UNIQUE (run_id, event, start_s, details))",
+    ),
+    "passages": StoredTable(
+        _OF_A_RUN | {"vessel": "INTEGER", "event": "TEXT", **_SPAN, "utc": "REAL", "details": "TEXT"},
+        ", UNIQUE (run_id, vessel, event))",
     ),
     "waterfalls": StoredTable(
         _OF_A_RUN
@@ -90,7 +94,7 @@ def read_form(text: str) -> Gram | Columns:
     return replace(Gram(**known), layers=tuple(known["layers"]))
 
 
-# Format 1 did not describe its waterfalls, and knew UTC only row by row.
+# Format 1 did not describe its waterfalls, knew UTC only row by row, and had passages only as events.
 _FORMAT_1_GRAMS = {
     **{name: Gram(name.upper(), ("level_db", "floor_db")) for name in ("sbl", "fft", "lofar")},
     "rtfm": Gram("RTFM", ("image",), image=True),
@@ -103,6 +107,7 @@ _STAND_INS = {
         for place, (name, gram) in enumerate(_FORMAT_1_GRAMS.items())
     ),
     "clock": "SELECT run_id, end_s AS time_s, utc FROM detections",
+    "passages": "SELECT rowid AS rowid, * FROM main.events WHERE event LIKE 'vessel%'",
 }
 
 

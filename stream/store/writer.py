@@ -16,7 +16,7 @@ from hydrotone.stream.net.bodies import as_map
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.store import folder, schema
 from hydrotone.stream.store.digest import Batch, kept_kinds
-from hydrotone.stream.store.rows import Event, Recording, Track, join_tracks, utc_at
+from hydrotone.stream.store.rows import STORED_TRACK_COLUMNS, Event, Recording, Track, join_tracks, utc_at
 
 _SECRETS = {"token"}
 _MOST_LOG_BYTES = 4_000_000
@@ -53,6 +53,7 @@ class Writer:
             tracks = [_continued(database, run_id, track) for track in join_tracks(map(Track.of, batch.detections))]
             _put(database, "kinds", run_id, self._forms if batch.run != self._described else ())
             _put(database, "detections", run_id, map(vars, batch.detections))
+            _put(database, "passages", run_id, (row.details | row._asdict() for row in batch.passages))
             tables = {"recordings": recordings, "tracks": tracks, "events": events, "clock": batch.clock}
             rows: Any
             for table, rows in (tables | {"waterfalls": batch.waterfalls, "records": batch.records}).items():
@@ -158,9 +159,9 @@ def _put(database: sqlite3.Connection, table: str, run_id: int, rows: Iterable[M
 
 
 def _continued(database: sqlite3.Connection, run_id: int, track: Track) -> Track:
-    sql = f"SELECT {', '.join(Track._fields)} FROM tracks WHERE run_id = ? AND track = ?"
+    sql = f"SELECT {', '.join(STORED_TRACK_COLUMNS)} FROM tracks WHERE run_id = ? AND track = ?"
     stored = database.execute(sql, (run_id, track.track)).fetchone()
-    return Track._make(stored).then(track) if stored else track
+    return Track(*stored).then(track) if stored else track
 
 
 def _json(values: dict[str, Any]) -> str:

@@ -37,6 +37,15 @@ def test_it_reads(folder):
     assert all(export(store, name, folder / "export") for name in FORMATS)
 
 
+def test_its_events_give_a_table_of_vessels_and_a_signature(folder):
+    store = Store(folder)
+    (passage,), (hour,) = store.passages("a"), store.presence("a")
+    assert (passage.vessel, passage.peak_utc, passage.fundamental_hz) == (1, MIDNIGHT + 0.5, 5.25)
+    assert (passage.state, passage.shaft_hz) == ("gone", None)
+    assert hour == (MIDNIGHT, 0, 0.5, 0.5, 1)
+    assert store.passage_lines("a", passage) == ([10.5], [-40])
+
+
 def test_a_detection_is_a_named_tuple_in_the_order_of_the_table(folder):
     (row,) = Store(folder).detections("a")
     export(Store(folder), "csv", folder / "export")

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from hydrotone.stream.core.kind import Columns, columns_of
-from hydrotone.stream.core.lines import DETECTION_COLUMNS
+from hydrotone.stream.store.passages import Hour, Passage
 from hydrotone.stream.store.reader import Run, Store
-from hydrotone.stream.store.rows import Episode, Track, all_columns
+from hydrotone.stream.store.rows import DETECTION_ROW_COLUMNS, Episode, Track, all_columns
 
 
 class Table(NamedTuple):
@@ -29,9 +29,11 @@ def tables(store: Store) -> Iterator[Table]:
     def cells(kind: str, columns: Columns, run: str) -> Iterator[tuple[Any, ...]]:
         return (tuple(map(row.get, columns)) for row in store.table(run, kind))
 
-    yield Table("detections", DETECTION_COLUMNS | labels, rows(store.detections))
+    yield Table("detections", DETECTION_ROW_COLUMNS | labels, rows(store.detections))
     yield Table("tracks", columns_of(Track) | labels, rows(store.tracks))
     yield Table("events", columns_of(Episode) | labels, rows(store.episodes))
+    yield Table("vessels", columns_of(Passage) | labels, rows(store.passages))
+    yield Table("presence", columns_of(Hour) | labels, rows(store.presence))
     declared: dict[str, Columns] = {}
     for run in runs:
         for kind, columns in store.tables(run.run).items():

@@ -1,0 +1,105 @@
+"""A library of named signatures, as one SQLite file. What users have stored must open in every later release."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+from hydrotone.algorithms.vessels.signature import Signature
+from hydrotone.stream.core.errors import UserError
+
+VERSION = 1
+LONGEST_NAME = 200
+_APPLICATION_ID = int.from_bytes(b"HyTL")
+_CREATE = (
+    """CREATE TABLE signatures (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, added REAL, heard_utc REAL,
+        results TEXT, run TEXT, vessel INTEGER, signature TEXT NOT NULL, UNIQUE (run, vessel)
+    )""",
+    f"PRAGMA application_id = {_APPLICATION_ID}",
+    f"PRAGMA user_version = {VERSION}",
+)
+
+
+class Origin(NamedTuple):
+    """The passage that a signature was taken from."""
+
+    heard_utc: float | None
+    results: str
+    run: str
+    vessel: int
+
+
+class Entry(NamedTuple):
+    number: int
+    name: str
+    origin: Origin
+    signature: Signature
+
+
+class Library:
+    """A name may have several signatures. The file is open only during a call, so many programs can share it."""
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.path = Path(path)
+
+    def entries(self) -> list[Entry]:
+        sql = f"SELECT id, name, signature, {', '.join(Origin._fields)} FROM signatures ORDER BY id"
+        with self._open("ro") as database:
+            return [Entry(row[0], row[1], Origin(*row[3:]), _signature(row[2])) for row in database.execute(sql)]
+
+    def add(self, name: str, origin: Origin, signature: Signature) -> Entry:
+        """Makes the file if need be. A passage that is there already is replaced, and so gets the new name."""
+        name = checked_name(name)
+        sql = f"REPLACE INTO signatures (name, added, signature, {', '.join(Origin._fields)}) VALUES (?,?,?,?,?,?,?)"
+        with self._open("rwc") as database:
+            added = database.execute(sql, (name, time.time(), json.dumps(asdict(signature)), *origin))
+            return Entry(added.lastrowid or 0, name, origin, signature)
+
+    def remove(self, numbers: list[int]) -> None:
+        with self._open("rw") as database:
+            database.executemany("DELETE FROM signatures WHERE id = ?", [(number,) for number in numbers])
+
+    @contextmanager
+    def _open(self, mode: str) -> Iterator[sqlite3.Connection]:
+        """One transaction."""
+        if self.path.is_dir():
+            raise UserError(f"{self.path} is a folder, and a library is one file: name that file")
+        if mode == "rwc":
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        elif not self.path.exists():
+            raise UserError(f"there is no library at {self.path}: check the path, or make one with `library add`")
+        uri = f"{self.path.resolve().as_uri()}?mode={mode}"
+        try:
+            with (
+                closing(sqlite3.connect(uri, uri=True)) as database,
+                database,
+            ):
+                database.execute("BEGIN" if mode == "ro" else "BEGIN IMMEDIATE")
+                if mode == "rwc" and not self.path.stat().st_size:
+                    for statement in _CREATE:
+                        database.execute(statement)
+                if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+                    raise UserError(f"{self.path} is not a library of vessels: check the path")
+                if (version := database.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
+                    raise UserError(f"{self.path} is in format {version}, from a newer Hydrotone: upgrade to use it")
+                yield database
+        except sqlite3.Error as error:
+            raise UserError(f"cannot use {self.path} as a library of vessels: {error}") from None
+
+
+def checked_name(text: str) -> str:
+    name = " ".join(text.split())
+    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
+        raise UserError(f"a vessel's name must be 1 to {LONGEST_NAME} printable characters")
+    return name
+
+
+def _signature(text: str) -> Signature:
+    """A later release may add keys without a new version."""
+    return Signature(**{key: value for key, value in json.loads(text).items() if key in Signature.__annotations__})
