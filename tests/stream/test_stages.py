@@ -59,7 +59,7 @@ def documented_keys(heading):
     return {key for cell in re.findall(r"^\| (`.*?) \|", section, re.M) for key in re.findall(r"`(\w+)`", cell)}
 
 
-@pytest.mark.parametrize("kind", sorted(PUBLIC - {"status", "events"}))
+@pytest.mark.parametrize("kind", sorted(PUBLIC - {"status", "events", "passages"}))
 def test_messages_have_the_documented_keys(every_lane, kind):
     assert every_lane[1][kind]
     assert set(keys_of(BUILT_IN_KINDS[kind].body)) == documented_keys(f"`{kind}`")

@@ -79,7 +79,7 @@ def test_a_job_that_loses_a_worker_and_is_resumed_gives_the_serial_results(tmp_p
     assert done.returncode == 0, done.stderr
     assert "Resuming" in done.stdout
     assert {path.name for path in out.iterdir()} == {
-        *("detections.csv", "tracks.csv", "events.csv", "levels.csv", "overview.png"),
+        *("detections.csv", "tracks.csv", "events.csv", "vessels.csv", "presence.csv", "levels.csv", "overview.png"),
         *("hydrotone-2024-06-01.sqlite", "hydrotone-2024-06-02.sqlite"),
     }
 
