@@ -22,9 +22,9 @@ def line_margin(looks: float) -> float:
 def noise_floor(power: Array, points_a_cell: float, looks: float, circular: bool, least: float) -> Array:
     """The mean noise power at each point of a Hann periodogram that averages `looks` independent spectra.
 
-    A cell is 1 / window wide. A running median over +- 15 cells follows slopes and cliffs, but rides up on
+    A cell is 1 / window wide. A running median over `REACH_CELLS` each side follows slopes and cliffs, but rides up on
     crowded lines; so it is then drawn to the mean of the cells that do not stand out. What stays high for more than
-    15 cells on end is noise all the same. The spectrum wraps round if `circular`, else it is mirrored at its ends.
+    that many cells on end is noise all the same. The spectrum wraps round if `circular`, else it is mirrored.
     """
     reach, span = REACH_CELLS, len(power) if circular else len(power) - 1
     cells = max(2, round(span / points_a_cell))

@@ -7,8 +7,9 @@ import numpy as np
 
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.algorithms.detect.grid import Grid
-from hydrotone.algorithms.detect.lofar import NOISE_SPECTRA, LongSpectra
+from hydrotone.algorithms.detect.lofar import LongSpectra
 from hydrotone.algorithms.detect.noise import COARSE
+from hydrotone.algorithms.detect.spectra import NOISE_SPECTRA
 from hydrotone.algorithms.floor import noise_floor
 from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE
 

@@ -18,6 +18,7 @@ from hydrotone.algorithms.detect import candidates, lofar
 from hydrotone.algorithms.detect.background import Background, BackgroundModel
 from hydrotone.algorithms.detect.grid import Grid
 from hydrotone.algorithms.detect.long_lane import LongLane
+from hydrotone.algorithms.detect.long_line import LongLine
 from hydrotone.algorithms.detect.measurement import Lines, Measurement
 from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS
 from hydrotone.algorithms.detect.sbl_lines import PURE_WINDOWS, SblLines
@@ -105,9 +106,17 @@ class Detector:
         places = np.arange(grid.size)[grid.band][1 : -1 : max(round(self._layout.cell_hz / grid.step_hz), 1)]
         return grid.first_hz + grid.step_hz * places, (self._newest[:, places] / np.sqrt(self._floor[places])).T
 
+    def still_heard(self, lines: list[LongLine], end_s: float) -> list[Measurement]:
+        """Those of some long lines that lie in the band, and that the last few short windows vouch for."""
+        if not lines:
+            return []
+        places = self._grid.nearest(np.array([line.measured.frequency_at(end_s) for line in lines]))
+        powers = np.mean([power[places] for power in self._recent], axis=0).tolist()
+        return self._in_band([line.measured for line, power in zip(lines, powers, strict=True) if line.is_heard(power)])
+
     def _forget(self) -> None:
         self._heard = 0  # samples since the last silence
-        self._spectra: lofar.LongSpectra | None = None
+        self.long_spectra: lofar.LongSpectra | None = None
         self._background: Background | None = None
         self._floor = np.full(self._grid.size, 1e-36)
 
@@ -152,18 +161,18 @@ class Detector:
         layout, shown = self._layout, None
         is_due = (tick + 1) % self._long_strides == 0
         if is_due and self._background and self._model.is_swamped(self._floor):
-            self._spectra, self._heard = None, layout.size
-        if self._spectra is None:
-            self._spectra = lofar.LongSpectra(layout, self._long_strides * self._stride_s)
-            self._long = LongLane(self._spectra, self._false_lines, self._numbers)
+            self.long_spectra, self._heard = None, layout.size
+        if self.long_spectra is None:
+            self.long_spectra = lofar.LongSpectra(layout, self._long_strides * self._stride_s)
+            self._long = LongLane(self.long_spectra, self._false_lines, self._numbers)
             self._model = BackgroundModel(self._grid, layout.cell_hz)
         is_long = self._heard >= lofar.SHORTEST_WINDOWS * layout.size
         if is_due or not is_long:
-            self._spectra.add(self._audio.last(min(self._heard, lofar.WINDOWS * layout.size)), good_channels)
-            self._model.hear(self._spectra)
+            self.long_spectra.add(self._audio.last(min(self._heard, lofar.WINDOWS * layout.size)), good_channels)
+            self._model.hear(self.long_spectra)
         if is_due and is_long:
-            power, floor, span_s = self._spectra.shown()
-            shown = Spectrum(power, floor, self._spectra.grid.step_hz, span_s)
+            power, floor, span_s = self.long_spectra.shown()
+            shown = Spectrum(power, floor, self.long_spectra.grid.step_hz, span_s)
             if "lofar" in self._tuning.methods:
                 self._long.step(end_s)
         self._looks = min(solver.looks for solver in self._solvers)
@@ -188,9 +197,7 @@ class Detector:
             peaks = candidates.from_peaks(scene, self._recent[-1], 1 / layout.cell_hz, 1)
         elif "fft" in methods:
             lines = candidates.from_peaks(scene, mean, span_s, _tapered(self._looks))
-        places = grid.nearest(np.array([line.frequency_at(end_s) for line in self._long.measurements]))
-        long = self._long.still_heard(np.mean([power[places] for power in self._recent], axis=0)) if len(places) else []
-        return Lines(self._in_band(self._short.step(end_s, lines, peaks)), self._in_band(long))
+        return Lines(self._in_band(self._short.step(end_s, lines, peaks)), self.still_heard(self._long.lines, end_s))
 
     def _in_band(self, lines: list[Measurement]) -> list[Measurement]:
         layout = self._layout

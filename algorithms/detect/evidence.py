@@ -7,10 +7,10 @@ from collections import deque
 
 import numpy as np
 
-from hydrotone.algorithms.arrays import IntArray, RealArray
+from hydrotone.algorithms.arrays import BoolArray, IntArray, RealArray
+from hydrotone.algorithms.detect.spectra import LOOKS_A_SPECTRUM, Spectra
 from hydrotone.algorithms.jit import kernel
 
-LOOKS_A_SPECTRUM = 0.24  # what each is worth as an independent look, when eight start within one Hann window
 # Cells a spectrum. The last is 0.075 Hz a second, beyond which a line is smeared and belongs to the short lane.
 _SLOPES = np.array([-0.6, -0.375, -0.225, -0.1, 0.0, 0.1, 0.225, 0.375, 0.6])
 _STEADY = len(_SLOPES) // 2
@@ -33,26 +33,29 @@ class Search:
     In noise it passes a value about once in that many cells and steps, which is what sets the threshold.
     """
 
-    def __init__(self, points: int, cell: float, false_lines: float) -> None:
-        """`cell` is the points in 1 / window, and `false_lines` those allowed in one cell in one step."""
-        self._slopes = _SLOPES * cell
-        self._odds = np.zeros((len(_SLOPES), points), np.float32)
-        self._threshold = _FALSE_LINES_A_STEP / false_lines
+    def __init__(self, spectra: Spectra, false_lines: float) -> None:
+        """`false_lines` are those allowed in 1 Hz in one second."""
+        self._spectra, self._slopes = spectra, _SLOPES * spectra.whole_cell
+        self._odds = np.zeros((len(_SLOPES), spectra.points), np.float32)
+        self._threshold = _FALSE_LINES_A_STEP / (false_lines * spectra.whole_cell * spectra.step_hz * spectra.step_s)
 
-    def add(self, ratio: RealArray, channels: RealArray, first: bool) -> tuple[IntArray, RealArray]:
-        """Take a spectrum over its noise. Return the places and slopes at which a line is proved, highest first.
+    def add(self, ratio: RealArray, taken: BoolArray) -> tuple[IntArray, RealArray]:
+        """Take the newest spectrum over its noise, but for the points that are `taken`.
 
-        A `first` spectrum holds all the audio so far, so it replaces what was known, and is a whole look.
+        Return the places and slopes at which a line is proved, the highest first.
         """
+        spectra, channels = self._spectra, self._spectra.noise.channels
+        channels = np.float32(channels) if isinstance(channels, float) else spectra.at_points(channels)
         snr = np.maximum(_SOUGHT_SNR / np.sqrt(channels), _LEAST_SOUGHT_SNR)
-        gains = log_likelihood_ratio(ratio, snr, channels)
-        if first:
+        # A first spectrum holds all the audio so far, so it replaces what was known, and is a whole look. But few
+        # cells lie behind its median, so a line must stand over all the noise nearby.
+        if spectra.count == 1:
             self._odds[:] = 0
-        gains = (
-            np.minimum(gains, np.log(4 * self._threshold))
-            if first
-            else np.minimum(LOOKS_A_SPECTRUM * gains, _MOST_GAIN)
-        )
+            ratio = spectra.powers[spectra.newest] / spectra.at_points(spectra.noise.ridges) * ~taken
+            gains = np.minimum(log_likelihood_ratio(ratio, snr, channels), np.log(4 * self._threshold))
+        else:
+            ratio = ratio * ~taken
+            gains = np.minimum(log_likelihood_ratio(ratio, snr, LOOKS_A_SPECTRUM * channels), _MOST_GAIN)
         total = _advance(self._odds, self._slopes, np.exp(gains, dtype=np.float32), 1.0)
         places = np.flatnonzero(total > self._threshold)
         places = places[np.argsort(-ratio[places])]
@@ -90,6 +93,11 @@ class Follower:
         """Points a spectrum, from end to end of the last few."""
         spectra = max(spectra, _SLOPE_SPECTRA)
         return float(self._places[-1] - self._places[-spectra]) / (spectra - 1)
+
+    def move_origin(self, points: int) -> None:
+        """What was this many points into the spectra is now their first."""
+        self.place -= points
+        self._places = deque((place - points for place in self._places), self._places.maxlen)
 
     def anchor(self, place: float) -> None:
         """A strong line's peak shows where it is far better than its evidence does, which is soon at its height."""

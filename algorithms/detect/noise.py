@@ -1,6 +1,6 @@
 """The fine noise model, from long spectra: fine enough to follow a ridge, and too coarse to follow a line."""
 
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
@@ -19,37 +19,46 @@ _CHANCE = 2.9  # in smooth noise, the extremes of those values are this far out,
 _LOWER_QUARTILE = -0.6745  # deviations
 _SHARING_REACH_CELLS = 32
 _APART_CELLS = 4  # cells this far apart share neither noise nor a line's lobe
+_SORTED_AT_ONCE = 256  # places, so that their rows stay in the cache
 _MOST_WEIGHT = 3.0  # a line counts as no more than a loud cell of noise
 
 
-@dataclass(frozen=True)
 class Noise:
-    """Noise powers in 1 Hz, summed over the channels, at every `COARSE`th point."""
+    """Noise powers in 1 Hz, summed over the channels, at every `COARSE`th point.
 
-    median: RealArray  # what a long line must stand over; it is exact on a slope, but rides a little on a dense comb
-    floor: RealArray  # from the lower quartile, which lies between a comb's teeth
-    ground: RealArray  # the floor without the bump that a wide or wandering line makes
-    ridges: RealArray  # the highest that the noise is nearby
-    channels: RealArray  # how many independent channels the noise is worth
-
-
-def measure_noise(newest: RealArray, mean: RealArray, looks: float, cell: float, channels: RealArray) -> Noise:
-    """From the newest spectrum and the mean of the last few, which are worth `looks` independent ones.
-
-    `cell` is the points in 1 / window.
+    They come from the newest spectrum and the mean of the last few, which are worth `looks` independent ones. `cell`
+    is the points in 1 / window, and `channels` how many independent ones the noise is worth.
     """
-    step, reach = _sampling(cell)
-    lower, middle = _quartiles(mean, step, reach)
-    new_lower, new_middle = _quartiles(newest, step, reach)
-    median = np.maximum(middle / _quantile(0, looks * channels), _SUDDEN_MEDIAN * new_middle / _quantile(0, channels))
-    floor = np.maximum(
-        lower / _quantile(_LOWER_QUARTILE, looks * channels),
-        _SUDDEN_QUARTILE * new_lower / _quantile(_LOWER_QUARTILE, channels),
-    )
-    chance = 1 + _CHANCE / np.sqrt((2 * reach + 1) * step / cell * looks * channels)
-    ground = maximum_filter1d(minimum_filter1d(floor, _BUMP), _BUMP) * chance
-    ridges = np.maximum(maximum_filter1d(median / chance, _RIDGE), uniform_filter1d(median, _RIDGE))
-    return Noise(median, floor, ground, ridges, channels)
+
+    def __init__(
+        self, newest: RealArray, mean: RealArray, looks: float, cell: float, channels: RealArray | float
+    ) -> None:
+        step, reach = _sampling(cell)
+        self.channels, self._looks = channels, looks * channels
+        self._lower, middle = _quartiles(mean, step, reach)
+        self._new_lower, new_middle = _quartiles(newest, step, reach)
+        self._chance = 1 + _CHANCE / ((2 * reach + 1) * step / cell * self._looks) ** 0.5
+        # What a long line must stand over. It is exact on a slope, but rides a little on a dense comb.
+        self.median: RealArray = np.maximum(
+            middle / _quantile(0, self._looks), new_middle * (_SUDDEN_MEDIAN / _quantile(0, channels))
+        )
+
+    @cached_property
+    def floor(self) -> RealArray:
+        """From the lower quartile, which lies between a comb's teeth."""
+        sudden = self._new_lower * (_SUDDEN_QUARTILE / _quantile(_LOWER_QUARTILE, self.channels))
+        return np.asarray(np.maximum(self._lower / _quantile(_LOWER_QUARTILE, self._looks), sudden))
+
+    @cached_property
+    def ground(self) -> RealArray:
+        """The floor without the bump that a wide or wandering line makes."""
+        return np.asarray(maximum_filter1d(minimum_filter1d(self.floor, _BUMP), _BUMP) * self._chance)
+
+    @cached_property
+    def ridges(self) -> RealArray:
+        """The highest that the noise is nearby."""
+        highest = maximum_filter1d(self.median / self._chance, _RIDGE)
+        return np.asarray(np.maximum(highest, uniform_filter1d(self.median, _RIDGE, output=float)))
 
 
 def floor_under(mean: RealArray, looks: RealArray, cell: float) -> RealArray:
@@ -85,25 +94,30 @@ def _sampling(cell: float) -> tuple[int, int]:
     return step, max(_REACH * COARSE // step, _LEAST_REACH_CELLS)
 
 
-def _quantile(deviations: float, looks: RealArray) -> RealArray:
+def _quantile(deviations: float, looks: RealArray | float) -> RealArray | float:
     """Of the mean of `looks` noise powers of mean 1, by Wilson and Hilferty."""
-    root = 1 - 1 / (9 * looks) + deviations / (3 * np.sqrt(looks))
-    return np.asarray(root * root * root)
+    root = 1 - 1 / (9 * looks) + deviations / (3 * looks**0.5)
+    return root * root * root
 
 
 @kernel
 def _quartiles(power: RealArray, step: int, reach: int) -> tuple[RealArray, RealArray]:
     """The lower quartile and the median of `reach` points each side, `step` apart, at every `COARSE`th point."""
     count, width, last = -(-len(power) // COARSE), 2 * reach + 1, len(power) - 1
-    rows = np.empty((width, count), np.float32)
-    for row in range(width):
-        for i in range(count):
-            place = abs(i * COARSE + (row - reach) * step)
-            rows[row, i] = power[max(last - abs(last - place), 0)]
-    for turn in range(width):  # an odd-even sort, which runs on all places at once
-        for row in range(turn % 2, width - 1, 2):
-            low, high = rows[row], rows[row + 1]
-            for i in range(count):
-                a, b = low[i], high[i]
-                low[i], high[i] = a if a < b else b, b if a < b else a
-    return rows[reach // 2].copy(), rows[reach].copy()
+    lower, middle = np.empty(count, np.float32), np.empty(count, np.float32)
+    rows = np.zeros((width, min(count, _SORTED_AT_ONCE)), np.float32)
+    for first in range(0, count, _SORTED_AT_ONCE):
+        places = min(_SORTED_AT_ONCE, count - first)
+        for row in range(width):
+            for i in range(places):
+                place = abs((first + i) * COARSE + (row - reach) * step)
+                rows[row, i] = power[max(last - abs(last - place), 0)]
+        for turn in range(width):  # an odd-even sort, which runs on all these places at once
+            for row in range(turn % 2, width - 1, 2):
+                low, high = rows[row], rows[row + 1]
+                for i in range(len(low)):
+                    a, b = low[i], high[i]
+                    low[i], high[i] = a if a < b else b, b if a < b else a
+        for i in range(places):
+            lower[first + i], middle[first + i] = rows[reach // 2, i], rows[reach, i]
+    return lower, middle

@@ -1,0 +1,98 @@
+"""The last few long spectra, and the noise under them."""
+
+import numpy as np
+
+from hydrotone.algorithms.arrays import IntArray, RealArray
+from hydrotone.algorithms.detect.noise import COARSE, Noise
+from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS
+from hydrotone.algorithms.detect.profiles import Ring
+from hydrotone.algorithms.jit import kernel
+
+LOOKS_A_SPECTRUM = 0.24  # what each is worth as an independent look, when eight start within one Hann window
+NOISE_SPECTRA = 9  # two windows: more would lag behind a moving ridge
+
+
+def looks_in(spectra: int) -> float:
+    return 1 + LOOKS_A_SPECTRUM * (spectra - 1)
+
+
+class Spectra:
+    """Powers in 1 Hz from Hann windows of `window_s`, one every `step_s`. Point i is at `first_hz + i * step_hz`."""
+
+    def __init__(self, points: int, kept: int, first_hz: float, step_hz: float, window_s: float, step_s: float) -> None:
+        self.points, self.kept, self.first_hz, self.step_hz = points, kept, first_hz, step_hz
+        self.window_s, self.step_s = window_s, step_s
+        self.whole_cell = self.cell
+        self.powers = np.zeros((kept, points), np.float32)  # a ring, whose newest row is `newest`
+        self.medians = np.zeros((kept, -(-points // COARSE)), np.float32)
+        self.newest = self.count = 0
+        self.noise: Noise
+
+    @property
+    def cell(self) -> float:
+        """The points in 1 / window."""
+        return 1 / (self.window_s * self.step_hz)
+
+    @property
+    def bandwidth_hz(self) -> float:
+        return HANN_BANDWIDTH_CELLS / self.window_s
+
+    @property
+    def ring(self) -> Ring:
+        return Ring(self.powers, self.medians, COARSE, self.newest, self.count, self.cell)
+
+    def like(self, points: int, kept: int, first_hz: float = 0.0) -> "Spectra":
+        """An empty ring for spectra of the same windows."""
+        return Spectra(points, kept, first_hz, self.step_hz, self.window_s, self.step_s)
+
+    def keep(self, power: RealArray, channels: RealArray | float = 1.0) -> None:
+        """Add a spectrum whose noise is worth this many independent channels, at every `COARSE`th point."""
+        self.newest, self.count = (self.newest + 1) % self.kept, min(self.count + 1, self.kept)
+        self.powers[self.newest] = power
+        spectra = min(self.count, NOISE_SPECTRA)
+        self.noise = Noise(self.powers[self.newest], self.mean(spectra), looks_in(spectra), self.cell, channels)
+        self.medians[self.newest] = self.noise.median
+
+    def ratio(self) -> RealArray:
+        """The newest spectrum over its noise."""
+        return np.asarray(self.powers[self.newest] / self.at_points(self.noise.median))
+
+    def at_points(self, coarse: RealArray) -> RealArray:
+        """One of the noise's arrays, at every point."""
+        return _between(coarse.astype(np.float32, copy=False))[: self.points]
+
+    def median_at(self, place: int) -> float:
+        return float(self.noise.median.take(place // COARSE, mode="clip"))
+
+    def channels_at(self, place: int) -> float:
+        return float(np.take(self.noise.channels, place // COARSE, mode="clip"))
+
+    def span_s(self, spectra: int) -> float:
+        return self.window_s + (spectra - 1) * self.step_s
+
+    def rows(self, spectra: int) -> IntArray:
+        """Those of the ring that hold the last few spectra, the oldest first."""
+        return np.arange(self.newest + 1 - min(spectra, self.count), self.newest + 1) % self.kept
+
+    def mean(self, spectra: int) -> RealArray:
+        return _mean(self.powers, self.rows(spectra))
+
+
+@kernel
+def _mean(powers: RealArray, rows: IntArray) -> RealArray:
+    total, share = np.zeros(powers.shape[1], np.float32), np.float32(1 / len(rows))
+    for row in rows:
+        power = powers[row]
+        for i in range(len(total)):
+            total[i] += share * power[i]
+    return total
+
+
+@kernel
+def _between(coarse: RealArray) -> RealArray:
+    fine = np.empty(len(coarse) * COARSE, np.float32)
+    for i in range(len(coarse)):
+        rise = (coarse[min(i + 1, len(coarse) - 1)] - coarse[i]) / np.float32(COARSE)
+        for part in range(COARSE):
+            fine[i * COARSE + part] = coarse[i] + rise * np.float32(part)
+    return fine
