@@ -16,12 +16,12 @@ RATE = 4000
 _BLOCK_S = 10
 
 
-def write_traffic(path: Path, seconds: int) -> Path:
+def write_traffic(path: Path, seconds: int, rate: int = RATE) -> Path:
     """One channel of simulated ships."""
-    sea = Sea(RATE, ring_array(1), demo_ships())
-    with soundfile.SoundFile(path, "w", RATE, 1, "PCM_24") as file:
+    sea = Sea(rate, ring_array(1), demo_ships())
+    with soundfile.SoundFile(path, "w", rate, 1, "PCM_24") as file:
         for _ in range(seconds // _BLOCK_S):
-            file.write(np.clip(sea.read(_BLOCK_S * RATE), -1, 1))
+            file.write(np.clip(sea.read(_BLOCK_S * rate), -1, 1))
     return path
 
 

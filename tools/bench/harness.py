@@ -23,12 +23,14 @@ def _cell(value: str | float) -> str:
     return str(value)
 
 
-def median_seconds(*jobs: Callable[[], object], rounds: int) -> list[float]:
+def median_seconds(
+    *jobs: Callable[[], object], rounds: int, clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
     """Time the jobs in turn, after one untimed round, so that a drifting machine treats them alike."""
     seconds: list[list[float]] = [[] for _ in jobs]
     for _ in range(rounds + 1):
         for job, times in zip(jobs, seconds, strict=True):
-            began = time.perf_counter()
+            began = clock()
             job()
-            times.append(time.perf_counter() - began)
+            times.append(clock() - began)
     return [statistics.median(times[1:]) for times in seconds]
