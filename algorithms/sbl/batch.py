@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
-from scipy.linalg import blas
 
-from hydrotone.algorithms.arrays import Array, as_channels, hann
+from hydrotone.algorithms.arrays import Array, ComplexArray, IntArray, RealArray, as_channels, hann
 from hydrotone.algorithms.jit import kernel
+from hydrotone.algorithms.sbl.covariance import lower_covariance
 from hydrotone.algorithms.sbl.fit import Fit, grid_points, in_double, to_samples
 from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE, empty_fold, fold, iterate
 
@@ -46,7 +46,7 @@ def estimate(
         raise ValueError(f"sources must be from 1 to {most_sources} for {size} samples, and whole; got {sources}")
     if iterations < 1:
         raise ValueError(f"iterations must be at least 1; got {iterations}")
-    covariance = _lower_covariance(snapshots)
+    covariance = lower_covariance(np.ascontiguousarray(snapshots))
     energy = covariance.trace().real / count
     if not math.isfinite(energy):
         raise ValueError("y holds NaN or infinite samples: replace them, with zeros for example")
@@ -54,16 +54,17 @@ def estimate(
     # Solving at unit energy makes the result independent of the input's scale.
     scale = 1 / (energy * count) if energy else 0.0
     folded = empty_fold(covariance)
-    gamma = np.maximum(fold(covariance, scale, np.ones(size), points, folded), 0) / size
+    gamma = fold(covariance, scale, np.ones(size), points, folded) / size
     variance, done = 0.0, 0
     if energy and sources is None:
         variance = _median_variance(fold(covariance, scale, hann(size), points, folded), count)
-        done, _ = iterate(folded, gamma, np.full(len(gamma), variance), points, iterations, tolerance)
+        done, _, _ = iterate(folded, gamma, np.full(len(gamma), variance), points, iterations, tolerance)
     elif energy and sources is not None:
         residual = _Residual(_square_root(snapshots, covariance), scale, points, int(sources))
-        variance, settled = residual.variance(gamma), False
+        variance, noise, settled = residual.variance(gamma), np.empty(len(gamma)), False
         while done < iterations and not settled:
-            _, settled = iterate(folded, gamma, np.full(len(gamma), variance), points, 1, tolerance)
+            noise.fill(variance)
+            _, settled, _ = iterate(folded, gamma, noise, points, 1, tolerance)
             variance, done = residual.variance(gamma), done + 1
     return Fit(np.arange(len(gamma)) * rate / points, gamma * energy, variance * energy, done, snapshots, points)
 
@@ -82,22 +83,16 @@ def _cut(y: Array, rate: float, window: float | None, stride: float | None) -> A
     return sliding_window_view(y, size, axis=0)[::hop].reshape(-1, size).T
 
 
-def _median_variance(periodogram: Array, count: int) -> float:
+def _median_variance(periodogram: RealArray, count: int) -> float:
     median_over_mean = (1 - 1 / (9 * count)) ** 3  # of a chi-square variable, by Wilson and Hilferty
     return max(float(np.median(periodogram)) / median_over_mean, LEAST_NOISE)
-
-
-def _lower_covariance(snapshots: Array) -> Array:
-    """Y Y^H on and below the diagonal. BLAS counts by columns, so there it is the upper half of the transpose."""
-    product = blas.zherk if np.iscomplexobj(snapshots) else blas.dsyrk
-    return np.asarray(product(1.0, snapshots.T, trans=2).T)
 
 
 def _square_root(snapshots: Array, covariance: Array) -> Array:
     """A matrix R of at most N columns with R R^H = Y Y^H."""
     if snapshots.shape[1] <= len(snapshots):
         return snapshots
-    powers, vectors = np.linalg.eigh(covariance)
+    powers, vectors = np.linalg.eigh(covariance[:, : len(snapshots)])
     return np.asarray(vectors * np.sqrt(np.maximum(powers, 0)))
 
 
@@ -107,38 +102,55 @@ class _Residual:
     def __init__(self, root: Array, scale: float, points: int, sources: int) -> None:
         self._root, self._scale, self._sources = root, scale, sources
         self._real = not np.iscomplexobj(root)
-        self._phasors = np.exp(-2j * np.pi / points * np.arange(points))
+        self._points = points
         self._variances: dict[bytes, float] = {}
 
-    def variance(self, gamma: Array) -> float:
+    def variance(self, gamma: RealArray) -> float:
         peaks = _strongest_peaks(gamma, self._sources, not self._real)
         key = peaks.tobytes()
         if key not in self._variances:
             self._variances[key] = self._project(peaks)
         return self._variances[key]
 
-    def _project(self, peaks: Array) -> float:
-        size, points = len(self._root), len(self._phasors)
-        rows = self._phasors[np.outer(peaks, np.arange(size)) % points]
+    def _project(self, peaks: IntArray) -> float:
+        size = len(self._root)
+        rows = _conjugate_tones(peaks, self._points, size)
         if self._real:  # the sine vanishes at 0 Hz and at half the rate
-            rows = np.concatenate([rows.real, rows.imag[2 * peaks % points > 0]])
+            rows = np.concatenate([rows.real, rows.imag[2 * peaks % self._points > 0]])
         parts = rows @ self._root
         gram = rows @ rows.conj().T + _RIDGE * size * np.eye(len(rows))
-        explained = np.vdot(parts, np.linalg.solve(gram, parts)).real * self._scale
+        explained = np.linalg.solve(gram, parts @ parts.conj().T).trace().real * self._scale
         return max(float(1 - explained) / (size - len(rows)), LEAST_NOISE)
 
 
 @kernel
-def _strongest_peaks(gamma: Array, count: int, circular: bool) -> Array:
+def _conjugate_tones(peaks: IntArray, points: int, size: int) -> ComplexArray:
+    """The rows of A^H at `peaks`. Each pass doubles the samples that are known, so rounding errors stay small."""
+    rows = np.ones((len(peaks), size), np.complex128)
+    for k in range(len(peaks)):
+        known = 1
+        while known < size:
+            turn, source, target = np.exp(-2j * np.pi * (peaks[k] * known % points) / points), rows[k], rows[k, known:]
+            for n in range(min(known, size - known)):
+                target[n] = source[n] * turn
+            known *= 2
+    return rows
+
+
+@kernel
+def _strongest_peaks(gamma: RealArray, count: int, circular: bool) -> IntArray:
     """The indices of the `count` highest local maxima, ascending."""
     last = len(gamma) - 1
     heights, places = np.zeros(count), np.zeros(count, np.int64)
-    lowest = 0
+    lowest, least = 0, 0.0
     for m in range(len(gamma)):
-        if gamma[m] > heights[lowest]:
+        if gamma[m] > least:
             before = gamma[m - 1] if m or circular else 0.0
             after = gamma[m + 1] if m < last else gamma[0] * circular
             if gamma[m] > before and gamma[m] >= after:
                 heights[lowest], places[lowest] = gamma[m], m
-                lowest = int(heights.argmin())
+                least = gamma[m]
+                for k in range(count):
+                    if heights[k] < least:
+                        lowest, least = k, heights[k]
     return np.sort(places[heights > 0])

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.linalg import solve_toeplitz
 
 from hydrotone.algorithms.arrays import Array
 from hydrotone.algorithms.sbl.toeplitz import spectrum, waveform
@@ -30,6 +29,8 @@ class Fit:
 
     def amplitudes(self) -> Array:
         """The posterior mean diag(gamma) A^H Sigma^-1 Y: complex amplitudes, frequency by measurement."""
+        from scipy.linalg import solve_toeplitz  # slow to import, and the detector has no need of it
+
         if not self.gamma.any():
             return np.zeros((len(self.gamma), self.snapshots.shape[1]), complex)
         column = waveform(self.points * self.gamma + self.noise_variance, self.points, self.snapshots)

@@ -1,12 +1,18 @@
 """The state that SBL carries from one window to the next."""
 
+import math
+
 import numpy as np
 
 from hydrotone.algorithms.arrays import Array, RealArray, hann
+from hydrotone.algorithms.jit import kernel
 from hydrotone.algorithms.sbl.covariance import SlidingCovariance
 from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE, empty_fold, fold, iterate
 
 _LIFT = 0.05  # the update multiplies, so gamma is kept at this share of the noise, from where a new line can grow
+# Iterating stops when all the iterations after the first would raise no point by this many standard errors.
+_CALM = 2.0
+_MOST_COASTED = 2  # with more, a loud line would swing by more each window than one iteration takes back
 _TOLERANCE = 1e-5
 _SILENCE = 1e-150
 
@@ -34,8 +40,7 @@ class WarmSolver:
     @property
     def looks(self) -> float:
         """How many independent windows of one channel the span is worth, given how evenly they share its energy."""
-        energies = self.covariance.energies
-        windows = 1 / ((energies / energies.sum()) ** 2).sum() if self.energy else 1
+        windows = _even_windows(self.covariance.energies, self.covariance.energy) if self.energy else 1
         return float(1 + (windows - 1) * self._hop / self._size)
 
     def push(self, window: Array) -> None:
@@ -43,17 +48,39 @@ class WarmSolver:
         self._fold()
 
     def solve(self, noise: RealArray, iterations: int) -> tuple[RealArray, int]:
-        """Gamma in this noise, and the iterations that it took."""
+        """Gamma in this noise, and the iterations that it took.
+
+        While nothing grows fast, an iteration only repeats the last one's factors. Those that are left are then not
+        made, and the next window starts from where the factors would have led.
+        """
         if not self.energy:
             return np.zeros_like(self._gamma), 0
-        noise = np.maximum(noise / self.energy, LEAST_NOISE)
-        np.maximum(self._gamma, noise * (_LIFT / self._points), out=self._gamma)
-        done, _ = iterate(self._folded, self._gamma, noise, self._points, iterations, _TOLERANCE)
-        return self._gamma * self.energy, done
+        noise = _lift(self._gamma, noise, self.energy, self._points)
+        calm = 1 + _CALM / (max(iterations - 1, 1) * math.sqrt(self.looks * self._channels))
+        done, _, growth = iterate(self._folded, self._gamma, noise, self._points, iterations, _TOLERANCE, calm)
+        gamma = self._gamma * self.energy
+        for _ in range(min(iterations - done, _MOST_COASTED)):
+            self._gamma *= growth
+        return gamma, done
 
     def _fold(self) -> None:
-        total = float(self.covariance.energies.sum())
+        total = self.covariance.energy
         self.energy = total / (len(self.covariance.energies) * self._channels) if total > _SILENCE else 0.0
         scale = 1 / total if self.energy else 0.0
         tapered = fold(self.covariance.matrix, scale, self._taper, self._points, self._folded)
-        self.periodogram = np.maximum(tapered, 0) * self.energy  # the Hann-tapered mean
+        self.periodogram = tapered * self.energy  # the Hann-tapered mean
+
+
+@kernel
+def _even_windows(energies: RealArray, total: float) -> float:
+    return float(1 / ((energies / total) ** 2).sum())
+
+
+@kernel
+def _lift(gamma: RealArray, noise: RealArray, energy: float, points: int) -> RealArray:
+    """Raise gamma to where a new line can grow, and return the noise at unit energy."""
+    scaled = np.empty(len(noise))
+    for m in range(len(noise)):
+        scaled[m] = max(noise[m] / energy, LEAST_NOISE)
+        gamma[m] = max(gamma[m], scaled[m] * (_LIFT / points))
+    return scaled

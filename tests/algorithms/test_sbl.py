@@ -91,13 +91,41 @@ def test_sliding_follows_the_dense_equations(kind, stride, integration):
         noise = dense.whole_circle(fit.noise_variance, 200)
         gamma = np.maximum(carried * energy, 0.05 * noise / 200)
         for _ in range(fit.iterations):
-            gamma = dense.update(a, snapshots, gamma, noise)
-        carried = gamma / energy
+            before, gamma = gamma, dense.update(a, snapshots, gamma, noise)
+        carried = gamma * (gamma / before) ** (2 - fit.iterations) / energy
         assert_close(dense.whole_circle(fit.gamma, 200), gamma)
         taper = np.sin(np.pi * (np.arange(50) + 0.5) / 50) ** 2
         padded = np.abs(np.fft.fft(snapshots.T * taper, 200)) ** 2
         assert_close(dense.whole_circle(fit.periodogram, 200), padded.mean(axis=0) / (taper @ taper))
     assert fits[-1].end_s - fits[-1].start_s == pytest.approx(0.25 + integration)
+
+
+@pytest.mark.parametrize("channels", [1, 16])
+def test_sliding_saves_iterations_until_a_line_appears_and_finds_it_as_soon_as_with_all(channels):
+    y = tones(1200, channels, hz=(31.3,), noise=1)
+    y[800:] += tones(400, channels, hz=(60.0,), noise=0, seed=1)
+    fits = sbl.Sliding(RATE, channels, integration=1.0, spacing=0.5).push(y)
+    assert np.mean([fit.iterations for fit in fits if 2 < fit.end_s < 4]) < 2
+
+    a, gamma, dense_heard = dense.dictionary(100, 400), 0, []
+    fits = [fit for fit in fits if 3.7 < fit.end_s < 5.2]
+    for fit in fits:
+        starts = range(round(fit.start_s * RATE), round(fit.end_s * RATE) - 99, 10)
+        snapshots, noise = np.hstack([y[at : at + 100] for at in starts]), dense.whole_circle(fit.noise_variance, 400)
+        gamma = np.maximum(gamma, 0.05 * noise / 400)
+        for _ in range(3):
+            gamma = dense.update(a, snapshots, gamma, noise)
+        dense_heard.append(gamma[118:123].sum() > 0.05)
+    heard = [fit.gamma[118:123].sum() > 0.05 for fit in fits]
+    assert heard.index(True) <= dense_heard.index(True) + 1
+
+
+@pytest.mark.parametrize("kind", [float, complex])
+def test_a_line_70_db_over_the_noise_follows_the_dense_equations(kind):
+    y = tones(150, 8, kind, noise=3e-3)
+    fit = sbl.estimate(y, RATE, 0.5, sources=3, iterations=10, tolerance=0)
+    gamma = dense.solve(y, 400, 3, 10)[0][: len(fit.gamma)]
+    np.testing.assert_allclose(fit.gamma, gamma, rtol=1e-3, atol=1e-9 * gamma.max())
 
 
 @given(cuts=st.lists(st.integers(0, 400), max_size=8))

@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def run(out: Path, quick: bool) -> list[Table]:
     audio_s = 10 if quick else 120
     with tempfile.TemporaryDirectory(dir=out) as scratch, threadpool_limits(1):
         path = write_traffic(Path(scratch, "traffic.wav"), audio_s, _RATE)
-        jobs = {
+        jobs: dict[str, Callable[[], object]] = {
             "SciPy's FFT detector": partial(find_lines, path),
             "`analyze` without RTFM and DEMON": partial(analyze, path, rtfm=False, demon=False),
             "`analyze` with every lane": partial(analyze, path),
