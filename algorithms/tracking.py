@@ -8,6 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hydrotone.algorithms.bearings.arrival import Arrival
 from hydrotone.algorithms.detect.comparison import BLEND_CELLS, SAME_CELLS, Comparison
 from hydrotone.algorithms.detect.measurement import Measurement
 from hydrotone.algorithms.matching import one_to_one
@@ -20,6 +21,7 @@ _FURTHEST_CELLS = 25.0  # that the fastest sweep goes in that time
 # An absent track keeps its number for six times as long as it has lived, within these bounds.
 _FADE_LIVES, _SHORTEST_FADE_WINDOWS, _LONGEST_FADE_WINDOWS = 6.0, 6.0, 600.0
 _LONGEST_FADE_S = 1800.0
+_TURNING_DEG_S = 1.0  # a source that is faint enough to need a beam turns no faster
 
 
 def longest_fade_s(window_s: float) -> float:
@@ -35,6 +37,8 @@ class Track:
     born_s: float  # the start of the audio behind its first line
     short: Measurement | None = None  # what each lane has of it now
     long: Measurement | None = None
+    arrival: Arrival | None = None  # the last that a beam gave
+    arrived_s: float = 0.0
     # The long lane's last, lowest and highest frequency: a short line fades in noise, and says less of its return.
     long_hz: float = math.nan
     low_hz: float = math.inf
@@ -102,7 +106,7 @@ class Tracker:
                 miss, gate = (
                     self._fit_absent(time_s, line, tracks[j]) if is_absent else self._fit(lanes, line, tracks[j])
                 )
-                if miss < gate:
+                if miss < gate and not _is_elsewhere(line, tracks[j], time_s):
                     claims.append((is_absent, miss, i, j))
         owners = one_to_one((i, j) for _, _, i, j in sorted(claims))
         return [(line, tracks[owners[i]] if i in owners else None) for i, line in enumerate(lines)]
@@ -133,6 +137,8 @@ class Tracker:
     def _present(self, lanes: Comparison, told: set[int], time_s: float) -> Iterator[Track]:
         for track in self._tracks:
             short, long = track.short, track.long
+            if arrival := (long and long.arrival) or (short and short.arrival):
+                track.arrival, track.arrived_s = arrival, time_s
             if long:
                 track.long_hz = hz = long.frequency_hz
                 track.low_hz, track.high_hz = min(track.low_hz, hz), max(track.high_hz, hz)
@@ -148,3 +154,10 @@ class Tracker:
         self._tracks.append(track)
         self.started.append(track)
         return track
+
+
+def _is_elsewhere(line: Measurement, track: Track, time_s: float) -> bool:
+    """Whether beams hear the line from a bearing that the track cannot have turned to."""
+    if not (line.arrival and track.arrival and track.arrival.is_apart(line.arrival)):
+        return False
+    return track.arrival.degrees_from(line.arrival) > _TURNING_DEG_S * (time_s - track.arrived_s)

@@ -1,6 +1,7 @@
 """The direction of a line, and beam power in every direction."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -39,13 +40,14 @@ class Beamformer:
         self.axis = "elevation" if whole.vertical else "bearing"
         self.mirror = bool(not whole.vertical and whole.depth_m < 0.05 * np.median(links_m))
         self.first_deg, self.step_deg = (-90.0 if whole.vertical else 0.0), 1.0
+        self.beyond_ends: Literal["clip", "wrap"] = "clip" if whole.vertical else "wrap"
         if whole.vertical:
             elevation = np.radians(np.arange(self.first_deg, 90.5, self.step_deg))[:, None]
-            self._looks = np.cos(elevation) * whole.front + np.sin(elevation) * whole.along
+            self.looks = np.cos(elevation) * whole.front + np.sin(elevation) * whole.along
         else:
-            self._looks = toward(np.arange(self.first_deg, 360, self.step_deg), 0)
-        self._looks = self._looks.astype(np.float32)
-        self._recent = np.ones(len(self._looks))
+            self.looks = toward(np.arange(self.first_deg, 360, self.step_deg), 0)
+        self.looks = self.looks.astype(np.float32)
+        self._recent = np.ones(len(self.looks))
 
     def locate(self, frequency_hz: float, amplitudes: ComplexArray, good: BoolArray) -> Direction:
         """The direction of one line, from its complex amplitudes (snapshots x channels).
@@ -78,7 +80,7 @@ class Beamformer:
 
     def broadband(self, frequency_hz: RealArray, spectra: ComplexArray, good: BoolArray) -> RealArray:
         """Beam power in each direction, of mean 1, from spectra (bins x channels) whitened to their phases."""
-        cost = len(spectra) * min(len(good), _RECORD_CHANNELS) * len(self._looks)
+        cost = len(spectra) * min(len(good), _RECORD_CHANNELS) * len(self.looks)
         stride = cost // _RECORD_BUDGET + 1
         return self._pattern(frequency_hz[stride // 2 :: stride], spectra[stride // 2 :: stride], good)
 
@@ -89,21 +91,28 @@ class Beamformer:
         shapes = np.array([_principal(np.where(good, line, 0))[0] for line in amplitudes]).reshape(-1, len(good))
         return self._pattern(np.asarray(frequencies_hz), shapes, good)
 
+    def remember_db(self, pattern_db: RealArray) -> None:
+        """Let a pattern from adaptive beams, in dB over their noise, count in the choice among aliases."""
+        self._remember(1 + np.maximum(pattern_db, 0))
+
+    def _remember(self, pattern: RealArray) -> None:
+        self._recent += (pattern / pattern.mean() - self._recent) / _RECENT_PATTERNS
+
     def _pattern(self, frequency_hz: RealArray, spectra: ComplexArray, good: BoolArray) -> RealArray:
-        power = np.zeros(len(self._looks))
+        power = np.zeros(len(self.looks))
         if np.count_nonzero(good) >= 2:
             aperture = self._select(good)
             spectra = np.nan_to_num(spectra[:, good][:, aperture.order[:_RECORD_CHANNELS]])
             offsets = self._rad_per_hz_m * aperture.positions[:_RECORD_CHANNELS]
             for hz, phase, heard in zip(frequency_hz, np.angle(spectra), spectra != 0, strict=True):
-                power += Wavefront(hz * offsets, phase, heard).fit(self._looks)
+                power += Wavefront(hz * offsets, phase, heard).fit(self.looks)
         power = power / power.mean() if power.any() else power + 1
-        self._recent += (power - self._recent) / _RECENT_PATTERNS
+        self._remember(power)
         return power
 
     def _recent_power(self, directions: RealArray) -> RealArray:
         """Directions over 25 degrees from any in the record get its mean."""
-        closeness = directions @ self._looks.T
+        closeness = directions @ self.looks.T
         return np.where(closeness.max(axis=1) > 0.9, self._recent[closeness.argmax(axis=1)], 1)
 
     def _select(self, good: BoolArray) -> Aperture:

@@ -7,7 +7,7 @@ from hydrotone.algorithms.resample.fir import Resampler, exact
 
 HIGHEST_MODULATION_HZ = 120.0
 _LOWEST_RATE = 4000.0
-_NARROWEST_HZ = 400.0
+NARROWEST_HZ = 400.0
 _MOST_CHANNELS = 4
 _POWER_RATE = 1000.0  # a snap spoils one value of the power, and the logarithm tames it
 
@@ -20,9 +20,9 @@ def cavitation_band(rate: float, wanted: tuple[float, float] | None = None) -> t
     low_hz, high_hz = wanted
     if high_hz > rate / 2:
         raise ValueError(f"the cavitation band ends at {high_hz:g} Hz, above half the rate: end it by {rate / 2:g} Hz")
-    if low_hz < 0 or high_hz - low_hz < _NARROWEST_HZ:
+    if low_hz < 0 or high_hz - low_hz < NARROWEST_HZ:
         raise ValueError(
-            f"the cavitation band {low_hz:g}:{high_hz:g} is too narrow: give it {_NARROWEST_HZ:g} Hz or more"
+            f"the cavitation band {low_hz:g}:{high_hz:g} is too narrow: give it {NARROWEST_HZ:g} Hz or more"
         )
     return low_hz, high_hz
 

@@ -41,6 +41,11 @@ class Tuning:
     methods: frozenset[str]  # which of sbl, fft and lofar report lines
     false_alarms: float  # an hour in each kHz
 
+    @property
+    def false_lines(self) -> float:
+        """Those allowed in 1 Hz in one second, which is also one cell in one window."""
+        return self.false_alarms / (1000 * 3600)
+
 
 class Spectrum(NamedTuple):
     """A line's power at each point of the band, and the noise in one cell, summed over the channels."""
@@ -71,16 +76,13 @@ class Detector:
         self._rate, self._grid = float(layout.rate), Grid(layout)
         window_s, self._stride_s = layout.size / self._rate, layout.hop / self._rate
         span_s = window_s + tuning.integration_s
-        self._look_strides = max(math.floor(min(window_s / 2, span_s / _LOOKS_A_SPAN) / self._stride_s + 1e-6), 1)
-        look_s = self._look_strides * self._stride_s
-        self._long_strides = self._look_strides * max(
-            round(window_s * lofar.WINDOWS / lofar.STEPS_A_WINDOW / look_s), 1
-        )
-        self._false_lines = tuning.false_alarms / (1000 * 3600)  # in 1 Hz in one second, or one cell in one window
-        threshold = math.log(_SHORT_FALSE_LINES / self._false_lines)
+        self.look_strides = max(math.floor(min(window_s / 2, span_s / _LOOKS_A_SPAN) / self._stride_s + 1e-6), 1)
+        look_s = self.look_strides * self._stride_s
+        self.long_strides = self.look_strides * max(round(window_s * lofar.WINDOWS / lofar.STEPS_A_WINDOW / look_s), 1)
+        threshold = math.log(_SHORT_FALSE_LINES / tuning.false_lines)
         self._short = ShortLane(window_s, look_s, span_s, threshold, self._numbers)
         self._solvers: list[WarmSolver] = []
-        self._audio = History(lofar.WINDOWS * layout.size)  # samples by sub-bands by channels
+        self.audio = History(lofar.WINDOWS * layout.size)  # samples by sub-bands by channels
         self._recent: deque[RealArray] = deque(maxlen=math.ceil(_HEARD_WINDOWS * window_s / look_s))
         self._taper = (hann(layout.size) * 2 / hann(layout.size).sum()).astype(np.float32)
         self._newest = np.zeros((channels, self._grid.size), np.complex64)
@@ -92,12 +94,12 @@ class Detector:
         hop, size = self._layout.hop, self._layout.size
         for number, first in enumerate(range(0, samples.shape[1], hop), tick):
             stride = samples[:, first : first + hop]
-            self._audio.append(stride.swapaxes(0, 1))
+            self.audio.append(stride.swapaxes(0, 1))
             if stride.any():
                 self._heard += hop
             elif self._heard:  # a long window that is partly silence would count as a whole look
                 self._forget()
-            if self._audio.count >= size:
+            if self.audio.count >= size:
                 yield self._window(number, good_channels)
 
     def whitened_spectra(self) -> tuple[RealArray, ComplexArray]:
@@ -125,10 +127,10 @@ class Detector:
         # A window need not be a whole number of strides: it then ends before the stride that completes it.
         lag = -layout.size % layout.hop
         end_s = round((tick + 1) * self._stride_s - lag / self._rate, 9)
-        self._slide(self._audio.last(layout.size + lag)[: layout.size].swapaxes(0, 1).astype(complex, order="C"))
+        self._slide(self.audio.last(layout.size + lag)[: layout.size].swapaxes(0, 1).astype(complex, order="C"))
         unit = 4 * self._channels  # a real sine of amplitude a has a gamma of a^2 / 4
         density = grid.join(np.array([solver.periodogram for solver in self._solvers])) * (unit / self._rate)
-        is_look = (tick + 1) % self._look_strides == 0 or not self._background
+        is_look = (tick + 1) % self.look_strides == 0 or not self._background
         shown = None
         if is_look and self._heard >= layout.size:
             shown = self._renew_noise(tick, end_s + lag / self._rate, density, good_channels)
@@ -159,16 +161,16 @@ class Detector:
     def _renew_noise(self, tick: int, end_s: float, density: RealArray, good_channels: int) -> Spectrum | None:
         """Also take the long lane's step, if one is due, and return its spectrum."""
         layout, shown = self._layout, None
-        is_due = (tick + 1) % self._long_strides == 0
+        is_due = (tick + 1) % self.long_strides == 0
         if is_due and self._background and self._model.is_swamped(self._floor):
             self.long_spectra, self._heard = None, layout.size
         if self.long_spectra is None:
-            self.long_spectra = lofar.LongSpectra(layout, self._long_strides * self._stride_s)
-            self._long = LongLane(self.long_spectra, self._false_lines, self._numbers)
+            self.long_spectra = lofar.LongSpectra(layout, self.long_strides * self._stride_s)
+            self._long = LongLane(self.long_spectra, self._tuning.false_lines, self._numbers)
             self._model = BackgroundModel(self._grid, layout.cell_hz)
         is_long = self._heard >= lofar.SHORTEST_WINDOWS * layout.size
         if is_due or not is_long:
-            self.long_spectra.add(self._audio.last(min(self._heard, lofar.WINDOWS * layout.size)), good_channels)
+            self.long_spectra.add(self.audio.last(min(self._heard, lofar.WINDOWS * layout.size)), good_channels)
             self._model.hear(self.long_spectra)
         if is_due and is_long:
             power, floor, span_s = self.long_spectra.shown()
@@ -184,8 +186,8 @@ class Detector:
         layout, grid, methods = self._layout, self._grid, self._tuning.methods
         if not self._background:
             return Lines([], [])
-        apart = min(self._audio.count // layout.size, PURE_WINDOWS)
-        windows = self._audio.last(apart * layout.size).reshape(apart, layout.size, layout.count, -1)
+        apart = min(self.audio.count // layout.size, PURE_WINDOWS)
+        windows = self.audio.last(apart * layout.size).reshape(apart, layout.size, layout.count, -1)
         self._newest = grid.join(fft(windows[-1].T * self._taper, layout.points, overwrite_x=True))
         self._recent.append(lofar.summed_power(self._newest))
         scene = candidates.Scene(grid, layout.cell_hz, end_s, self._background, self._newest, self._recent[-1])

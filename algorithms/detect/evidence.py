@@ -67,9 +67,12 @@ class Search:
         """A faint line was lost here, by chance or in a fade. That makes one far likelier here than elsewhere."""
         self._odds[_STEADY, max(place - 1, 0) : place + 2] += self._threshold * _EXPECTED / 3
 
-    def spend(self, low: int, high: int) -> None:
-        """Forget the paths that end from `low` to `high`, once their evidence has been used."""
-        self._odds[:, max(low, 0) : high + 1] = 0
+    def spend(self, low: int, high: int, width: int | None = None) -> None:
+        """Forget the paths that end from `low` to `high`, once their evidence has been used.
+
+        If the spectra are beams of this `width` laid end to end, that is done in each of them.
+        """
+        self._odds.reshape(-1, width or self._spectra.points)[:, max(low, 0) : high + 1] = 0
 
 
 class Follower:

@@ -92,6 +92,11 @@ class LongLine:
         self._recent_power = max(self.measured.power, _RECENT_DECAY * self._recent_power)
         return True
 
+    def move_origin(self, points: int) -> None:
+        """As `Spectra.move_origin`."""
+        self.follower.move_origin(points)
+        self.sure_place -= points
+
     def is_heard(self, short_power: float) -> bool:
         """Given what short windows have at its frequency. A strong line that stops lingers in a long window."""
         return self._is_clear and short_power > _HEARD_SHARE * self._recent_power

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hydrotone.algorithms.arrays import ComplexArray
+from hydrotone.algorithms.bearings.arrival import Arrival
 
 
 @dataclass(slots=True)
@@ -24,6 +25,8 @@ class Measurement:
     sweeping: bool = False  # whether it moves too fast for any span but one window
     steady: bool = False  # whether its power stays as it is, and does not beat as that of a crowd does
     swept_hz: tuple[float, float] = (0.0, 0.0)  # the short lane's lowest and highest frequency in a long window
+    arrival: Arrival | None = None  # if a beam measured it
+    beam_snr: float | None = None  # as `snr`, in that beam
 
     @property
     def middle_s(self) -> float:

@@ -53,6 +53,15 @@ class Spectra:
         self.noise = Noise(self.powers[self.newest], self.mean(spectra), looks_in(spectra), self.cell, channels)
         self.medians[self.newest] = self.noise.median
 
+    def move_origin(self, points: int) -> None:
+        """Let the spectra begin this many points higher, a multiple of `COARSE`. What comes into view is the noise."""
+        self.first_hz += points * self.step_hz
+        coarse = np.arange(self.medians.shape[1]) + points // COARSE
+        self.medians = self.medians.take(coarse, axis=1, mode="clip")
+        powers, places = self.powers, np.arange(self.points) + points
+        is_known = (places >= 0) & (places < self.points)
+        self.powers = np.where(is_known, powers.take(places, axis=1, mode="clip"), self.medians.repeat(COARSE, axis=1))
+
     def ratio(self) -> RealArray:
         """The newest spectrum over its noise."""
         return np.asarray(self.powers[self.newest] / self.at_points(self.noise.median))

@@ -39,6 +39,7 @@ class Detection:
     ambiguity: str | None = None
     frequency_error_hz: float | None = None  # one standard deviation
     width_hz: float | None = None  # at half power
+    beam_snr_db: float | None = None  # as snr_db, in the beam that measured the line
     age_s: float | None = None  # since the track was confirmed; not stored, as it follows from the track's first row
 
 

@@ -1,13 +1,14 @@
-"""The private kinds between the stages that lead from `band` to `tonals`. Each message stands for one window."""
+"""The private kinds between the stages that follow from `band`. Each message stands for one window."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from hydrotone.algorithms.arrays import BoolArray, ComplexArray, RealArray
+from hydrotone.algorithms.beams.survey import Survey
 from hydrotone.algorithms.detect.measurement import Lines
 from hydrotone.stream.core.kind import Kind
 from hydrotone.stream.core.lines import Detection
-from hydrotone.stream.core.taps import Wave
+from hydrotone.stream.core.taps import Envelope, Wave
 
 BEARINGS_S = 0.5  # from one `bearings` to the next
 
@@ -25,6 +26,7 @@ class Window:
     good: BoolArray  # channels
     broadband_db: float  # the mean over the good channels, re a full-scale sine
     cells: Cells | None  # with an array, whenever `bearings` is due
+    record_db: RealArray | None = None  # the newest broadband pattern of the adaptive beams, once they have begun
 
 
 @dataclass
@@ -43,8 +45,24 @@ class Tracks:
     alive: frozenset[int]  # the tracks that have not ended, present or not
 
 
+@dataclass
+class Surveyed:
+    survey: Survey
+    channels: list[int]
+    good_channels: int
+
+
+@dataclass
+class SourceEnvelope(Envelope):
+    source: int
+    bearing_deg: float | None
+    elevation_deg: float | None
+
+
 CANDIDATES = Kind("candidates", Candidates, public=False)
 TRACKS = Kind("tracks", Tracks, public=False)
 LOCATED = Kind("located", Tracks, public=False)
 GROUPED = Kind("grouped", Tracks, public=False)
 BEAM = Kind("beam", Wave, public=False)
+SURVEYED = Kind("surveyed", Surveyed, public=False)
+SOURCE_ENVELOPE = Kind("source_envelope", SourceEnvelope, public=False)

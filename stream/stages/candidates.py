@@ -1,10 +1,14 @@
 """From sub-bands to spectra, and to the lines that each window shows."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from itertools import count
 from typing import Any
 
+from hydrotone.algorithms.beams.detector import ArrayDetector, Wanted
+from hydrotone.algorithms.beams.envelope import envelope_band
+from hydrotone.algorithms.beams.sources import SourceTracker
 from hydrotone.algorithms.detect import detector
 from hydrotone.algorithms.detect.measurement import Lines, Measurement
 from hydrotone.algorithms.ignore import Ignored
@@ -14,8 +18,8 @@ from hydrotone.stream.core.message import Message
 from hydrotone.stream.core.taps import Band
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.base import Stage
-from hydrotone.stream.stages.between import BEARINGS_S, CANDIDATES, Candidates, Cells, Window
-from hydrotone.stream.stages.limits import plan_layout
+from hydrotone.stream.stages.between import BEARINGS_S, CANDIDATES, SURVEYED, Candidates, Cells, Surveyed, Window
+from hydrotone.stream.stages.limits import plan_beams, plan_layout
 from hydrotone.stream.stages.pace import is_due, start_of
 from hydrotone.stream.stages.scaling import SpectrumScale, mean_db
 
@@ -37,7 +41,12 @@ class _Search:
         self._layout = layout = plan_layout(settings, (body.band_hz[0], body.band_hz[1]))
         methods = frozenset(settings.detector.split("+"))
         tuning = detector.Tuning(settings.integration, settings.iterations, methods, settings.false_alarms)
-        self._new_detector = partial(detector.Detector, layout, len(body.channels), tuning, count(1))
+        plan = plan_beams(settings, body.channels, layout)
+        envelope_hz = envelope_band((layout.low_hz, layout.high_hz), settings.demon_band) if settings.demon else None
+        # Under one source starts in a second, so a stage that joins late or a chunk repeats no number.
+        sources = SourceTracker(1 + math.floor(first.start_s))
+        wanted = Wanted(len(body.channels), plan, tuning, envelope_hz, count(1), sources)
+        self._new_detector = partial(ArrayDetector, layout, wanted)
         self._detector = self._new_detector()
         self._ignored = Ignored(settings.ignore)
         self._scale = SpectrumScale(settings, body.channels, layout)
@@ -50,20 +59,25 @@ class _Search:
             yield tap.derive(EVENTS, self._heard_s, tap.start_s, StreamEvent("gap"))
         self._next_tick, self._heard_s = body.tick + body.samples.shape[1] // self._layout.hop, tap.end_s
         self._scale.hear(tap)
-        good_channels = int(body.good.sum())
-        for window in self._detector.push(body.tick, body.samples, good_channels):
-            yield from self._tell(tap, window, good_channels)
+        for window, survey in self._detector.push(body.tick, body.samples, body.good):
+            if survey:
+                end_s = round((window.tick + 1) * self._settings.stride, 9)
+                surveyed = Surveyed(survey, body.channels, int(body.good.sum()))
+                yield tap.derive(SURVEYED, start_of(end_s, survey.span_s), end_s, surveyed)
+            yield from self._tell(tap, window)
 
-    def _tell(self, tap: Message[Band], window: detector.Window, good_channels: int) -> Iterator[Message[Any]]:
-        settings, body, end_s = self._settings, tap.body, window.end_s
+    def _tell(self, tap: Message[Band], window: detector.Window) -> Iterator[Message[Any]]:
+        settings, body, end_s, good_channels = self._settings, tap.body, window.end_s, int(tap.body.good.sum())
         yield self._spectrum(tap, SBL, end_s, window.sbl)
         yield self._spectrum(tap, FFT, end_s, window.fft)
         if window.lofar:
             yield self._spectrum(tap, LOFAR, round((window.tick + 1) * settings.stride, 9), window.lofar)
         cells = None
         if settings.array and is_due(end_s, settings, BEARINGS_S):
-            cells = Cells(*self._detector.whitened_spectra())
-        seen = Window(body.channels, body.good, mean_db(window.noise_power, good_channels), cells)
+            cells = Cells(*self._detector.mean.whitened_spectra())
+        seen = Window(
+            body.channels, body.good, mean_db(window.noise_power, good_channels), cells, self._detector.record_db
+        )
         lines = window.lines and self._chosen(*(self._wanted(body, lane) for lane in window.lines))
         yield tap.derive(CANDIDATES, start_of(end_s, window.sbl.span_s), end_s, Candidates(seen, lines))
 

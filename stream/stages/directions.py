@@ -47,8 +47,13 @@ def _record(former: Beamformer, tracks: Tracks, cells: Cells) -> Bearings:
     heard = [(line.frequency_hz, each) for line, each in zip(tracks.lines, tracks.amplitudes, strict=True)]
     heard = [line for line in heard if not is_hum(*line, good)]
     narrowband = former.narrowband([hz for hz, _ in heard], [each for _, each in heard], good)
+    if (record_db := tracks.window.record_db) is None:
+        broadband_db = decibels(former.broadband(cells.frequency_hz, cells.spectra, good))
+    else:
+        former.remember_db(record_db)
+        broadband_db = record_db - record_db.mean()
     return Bearings(
-        broadband_db=decibels(former.broadband(cells.frequency_hz, cells.spectra, good)).astype(np.float32),
+        broadband_db=broadband_db.astype(np.float32),
         narrowband_db=decibels(narrowband).astype(np.float32),
         first_deg=former.first_deg,
         step_deg=former.step_deg,

@@ -1,7 +1,11 @@
 """Checks of the settings against the input, made before any audio flows."""
 
+import logging
 import math
 
+import numpy as np
+
+from hydrotone.algorithms.beams.plan import MOST_LISTENERS, Plan
 from hydrotone.algorithms.detect.lofar import KEPT, WINDOWS
 from hydrotone.algorithms.resample.layout import Layout
 from hydrotone.stream.core.errors import UserError
@@ -9,6 +13,8 @@ from hydrotone.stream.inputs.calibration import read_calibration
 from hydrotone.stream.inputs.geometry import read_positions
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.settings.analysis import MAX_CHANNELS
+
+log = logging.getLogger(__name__)
 
 DEFAULT_BAND_HZ = (0.0, 1000.0)
 RATES_HZ = (50.0, 2e6)
@@ -18,6 +24,18 @@ MAX_RTFM_ROWS = 1_000_000
 
 def plan_layout(settings: Settings, band_hz: tuple[float, float]) -> Layout:
     return Layout.plan(band_hz, settings.window, settings.stride, settings.spacing)
+
+
+def plan_beams(settings: Settings, channels: list[int], layout: Layout) -> Plan | None:
+    """None without an array, or if it is too large to search. `channels` are the input's numbers, from 1."""
+    plan = _plan(settings, channels, layout)
+    return plan if plan and plan.sectors else None
+
+
+def _plan(settings: Settings, channels: list[int], layout: Layout) -> Plan | None:
+    if not settings.array or len(channels) < 2:
+        return None
+    return Plan.of(read_positions(settings.array)[np.array(channels) - 1], settings.sound_speed, layout)
 
 
 def checked_channels(settings: Settings, channels: int) -> list[int]:
@@ -35,7 +53,7 @@ def checked_channels(settings: Settings, channels: int) -> list[int]:
     return chosen
 
 
-def checked_layout(settings: Settings, rate: float, channels: int) -> Layout:
+def checked_layout(settings: Settings, rate: float, channels: list[int]) -> Layout:
     if not RATES_HZ[0] <= rate <= RATES_HZ[1]:
         raise UserError(f"a rate of {rate:g} Hz is outside {RATES_HZ[0]:g} to {RATES_HZ[1]:,.0f} Hz: check --rate")
     low, high = settings.band or (DEFAULT_BAND_HZ[0], min(DEFAULT_BAND_HZ[1], rate / 2))
@@ -48,10 +66,15 @@ def checked_layout(settings: Settings, rate: float, channels: int) -> Layout:
         raise UserError(f"--band {low:g}:{high:g} is too narrow for this window: give at least {layout.cell_hz:g} Hz")
     if settings.rtfm and high - low > MAX_RTFM_ROWS * settings.rtfm_resolution:
         raise UserError(f"RTFM would have over {MAX_RTFM_ROWS:,} rows: narrow --band, or raise --rtfm-resolution")
-    needed_gb = layout.count * _sub_band_bytes(settings, layout, channels) / 1e9
+    needed_gb = layout.count * _sub_band_bytes(settings, layout, len(channels)) / 1e9
+    plan = _plan(settings, channels, layout) if needed_gb <= MAX_MEMORY_GB else None
+    if plan and plan.sectors:
+        needed_gb += (plan.bytes(layout) + MOST_LISTENERS * layout.count * _sub_band_bytes(settings, layout, 1)) / 1e9
+    if plan and plan.shortfall:
+        log.warning("%s", plan.shortfall)
     if needed_gb > MAX_MEMORY_GB:
         raise UserError(
-            f"{channels} channels over {high - low:g} Hz would need {needed_gb:.0f} GB, and the limit is "
+            f"{len(channels)} channels over {high - low:g} Hz would need {needed_gb:.0f} GB, and the limit is "
             f"{MAX_MEMORY_GB:g}: narrow --band, choose fewer --channels or shorten --integration"
         )
     return layout

@@ -8,11 +8,25 @@ from typing import Any
 
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.kind import Kind
-from hydrotone.stream.core.kinds import BEARINGS, DEMON, EVENTS, FFT, LOFAR, PASSAGES, RTFM, SBL, STATUS, TONALS
+from hydrotone.stream.core.kinds import (
+    BEAMS,
+    BEARINGS,
+    DEMON,
+    EVENTS,
+    FFT,
+    LOFAR,
+    PASSAGES,
+    RTFM,
+    SBL,
+    SOURCE_DEMON,
+    SOURCES,
+    STATUS,
+    TONALS,
+)
 from hydrotone.stream.core.taps import BAND, ENVELOPE, TAPS, WAVE
 from hydrotone.stream.stages import levels
 from hydrotone.stream.stages.base import StageSpec
-from hydrotone.stream.stages.between import BEAM, CANDIDATES, GROUPED, LOCATED, TRACKS
+from hydrotone.stream.stages.between import BEAM, CANDIDATES, GROUPED, LOCATED, SOURCE_ENVELOPE, SURVEYED, TRACKS
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +45,16 @@ BUILT_IN = (
         "candidates",
         "CandidateStage",
         takes=(BAND,),
-        makes=(SBL, FFT, LOFAR, CANDIDATES, EVENTS),
+        makes=(SBL, FFT, LOFAR, CANDIDATES, SURVEYED, EVENTS),
         # Time to prove the faintest line, and as long as a track keeps its number through a fade.
         lead_in_s=lambda settings: max(600 * settings.window, 30) + 2 * settings.integration,
+    ),
+    _stage(
+        "surveys",
+        "SurveyStage",
+        takes=(SURVEYED,),
+        makes=(BEAMS, SOURCES, SOURCE_ENVELOPE),
+        wanted=lambda settings: settings.array,
     ),
     _stage("tracks", "TrackStage", takes=(CANDIDATES,), makes=(TRACKS,)),
     _stage("track_events", "TrackEventStage", takes=(TRACKS,), makes=(EVENTS,)),
@@ -65,6 +86,15 @@ BUILT_IN = (
         makes=(DEMON,),
         wanted=lambda settings: settings.demon,
         lead_in_s=24,  # the envelope behind a spectrum
+    ),
+    _stage(
+        "source_demon",
+        "SourceDemonStage",
+        node="demon",
+        takes=(SOURCE_ENVELOPE,),
+        makes=(SOURCE_DEMON,),
+        wanted=lambda settings: settings.demon and settings.array,
+        lead_in_s=24,
     ),
     _stage(
         "rtfm",

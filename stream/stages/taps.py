@@ -31,7 +31,7 @@ class Taps:
         self._settings, self._rate, self._run = settings, rate, run
         self._taken = Graph(settings).taken
         self._channels = checked_channels(settings, channels)
-        self._layout = checked_layout(settings, rate, len(self._channels))
+        self._layout = checked_layout(settings, rate, self._channels)
         wants_envelope = taps.ENVELOPE.name in self._taken
         try:
             self._cavitation_hz = cavitation_band(rate, settings.demon_band) if wants_envelope else None

@@ -48,6 +48,7 @@ def _detection(track: Track, window: Message[Candidates], good_channels: int) ->
         width_hz=line.width_hz,
         level_db=mean_db(line.power, good_channels),
         snr_db=10 * math.log10(line.snr),
+        beam_snr_db=10 * math.log10(line.beam_snr) if line.beam_snr else None,
         track=track.number,
         method=line.method,
         utc=window.utc,

@@ -1,0 +1,93 @@
+"""The long lane in beams. Known lines are followed and cancelled, and what is left is whitened and searched."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from hydrotone.algorithms.beams.fan import Fan, Find
+from hydrotone.algorithms.beams.field import Field
+from hydrotone.algorithms.beams.line import BeamLine
+from hydrotone.algorithms.beams.plan import Plan
+from hydrotone.algorithms.detect.lofar import summed_power
+from hydrotone.algorithms.detect.spectra import NOISE_SPECTRA, looks_in
+
+_FAINTEST_TWIN = 0.01  # of a line's power: errors of gain and position leave about this much of it in other beams
+_SHADOW = 0.1  # of a new line's power: a known one with less than this at its frequency cannot be its cause
+_TWIN_SPECTRA = 5  # in which the known line has been cancelled, before another may start beside it
+_LEAST_SHARE = 0.5  # of the power that is left across the channels, which a twin must explain
+_CHANCE = 0.003  # that what is left is no plane wave, and one of the beams explains it all the same
+
+
+class BeamLane:
+    """`false_lines` are those allowed in 1 Hz in one second, in all the beams together."""
+
+    def __init__(self, field: Field, plan: Plan, false_lines: float, numbers: Iterator[int]) -> None:
+        self._field, self._numbers = field, numbers
+        self.fans = [
+            Fan(field, sector, plan.steered_points, false_lines / len(sector.cover.slownesses))
+            for sector in plan.sectors
+        ]
+        self._left = field.long.like(field.long.points, NOISE_SPECTRA)  # the mean over the channels of what is searched
+        self.lines: list[BeamLine] = []
+
+    def step(self, end_s: float) -> None:
+        field, channels = self._field, int(self._field.good.sum())
+        self._follow(end_s)
+        left = field.spectra.copy() if self.lines else field.spectra
+        for line in self.lines:
+            line.cancel(left)
+        whitened = field.modes.whiten(left)
+        self._left.keep(summed_power(whitened) / channels + 1e-20, float(channels))
+        for fan in self.fans:
+            for find in fan.seek(whitened):
+                if self._is_new(find, len(fan.slownesses)):
+                    line = BeamLine(next(self._numbers), field, find, end_s)
+                    self.lines += [line] * line.is_there
+
+    def _follow(self, end_s: float) -> None:
+        known, self.lines = self.lines, []
+        lows, highs = np.array([line.extent for line in known], int).reshape(-1, 2).T
+        places = np.array([line.place for line in known], int)[:, None]
+        covers = (lows <= places) & (places <= highs) & ~np.eye(len(known), dtype=bool)
+        neighbours = [[known[i] for i in np.flatnonzero(row)] for row in covers]
+        for line, near in zip(known, neighbours, strict=True):
+            line.step(end_s, [other for other in near if other.arrival.is_apart(line.arrival)])
+        for line, near in zip(known, neighbours, strict=True):  # the oldest first
+            if line.is_there and not any(self._explains(other, line) for other in near if other.is_there):
+                self.lines.append(line)
+            else:
+                line.is_there = False
+                for fan in self.fans if line.long.is_faint else ():
+                    fan.expect(line.sure_place, line.slowness)
+
+    def _explains(self, other: BeamLine, line: BeamLine) -> bool:
+        """Whether a line has run into an older one on its own bearing, or is only what another leaks."""
+        if not other.extent[0] <= line.place <= other.extent[1]:
+            return False
+        if not other.arrival.is_apart(line.arrival):
+            return other.age >= line.age
+        return line.long.shape.peak < _FAINTEST_TWIN * other.height_at(line.place)
+
+    def _is_new(self, find: Find, beams: int) -> bool:
+        """Within a known line, a new one must come from another bearing, and be no side lobe or stray path of it."""
+        field, height = self._field, find.height * find.boost * self._field.power_unit
+        arrival = field.arrival(float(field.hz(find.place)), find.slowness)
+        for line in self.lines:
+            if line.extent[0] <= find.place <= line.extent[1]:
+                if line.age < _TWIN_SPECTRA or not line.arrival.is_apart(arrival):
+                    return False
+                own = line.height_at(find.place)
+                if height < _FAINTEST_TWIN * own or (own > _SHADOW * height and not self._is_plane(find, beams)):
+                    return False
+        return True
+
+    def _is_plane(self, find: Find, beams: int) -> bool:
+        """Whether its beam holds most of what all the channels have left at its frequency, beyond doubt."""
+        left, channels = self._left, int(self._field.good.sum())
+        noise = left.median_at(find.place)
+        excess = float(left.powers[left.rows(_TWIN_SPECTRA), find.place].mean()) - noise
+        doubt = 2 * noise / math.sqrt(channels * looks_in(_TWIN_SPECTRA))
+        own = float(find.history[-_TWIN_SPECTRA:, find.history.shape[1] // 2].mean()) - noise / channels
+        by_chance = 1 - (_CHANCE / beams) ** (1 / max(channels - 2, 0.1))
+        return bool(own > max(_LEAST_SHARE, by_chance) * (max(excess, own) + doubt))

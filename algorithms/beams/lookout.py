@@ -1,0 +1,80 @@
+"""The sources round an array: where they are, how loud, and which of them are worth SBL."""
+
+import math
+from dataclasses import astuple
+
+import numpy as np
+
+from hydrotone.algorithms.arrays import RealArray
+from hydrotone.algorithms.beams import record as records
+from hydrotone.algorithms.beams.field import Field
+from hydrotone.algorithms.beams.sources import Contact, Source, SourceTracker
+from hydrotone.algorithms.beams.survey import Sighting
+from hydrotone.algorithms.bearings import Beamformer, is_hum
+from hydrotone.algorithms.bearings.aperture import toward
+from hydrotone.algorithms.detect.measurement import Measurement
+
+_HALF_POWER_RAD = 0.83  # rms phase across the array
+_FINEST = 0.1  # of a beam's half width: no bearing is trusted further
+_PEAK_ERROR_DB = 0.3  # a peak this high is uncertain by a half width
+
+
+class Lookout:
+    def __init__(self, field: Field, former: Beamformer, tracker: SourceTracker) -> None:
+        self._field, self._former, self._tracker = field, former, tracker
+
+    def look(self, time_s: float, record: records.Record, lines: list[Measurement]) -> list[Sighting]:
+        field, former, pattern_db = self._field, self._former, record.broadband_db
+        former.remember_db(pattern_db)
+        middle_hz = float(np.median(field.hz(record.blocks * field.modes.hop)))
+        peaks = [
+            self._contact(former.first_deg + former.step_deg * place, middle_hz, _PEAK_ERROR_DB / height_db, height_db)
+            for place, height_db in records.peaks(field, former, record)
+        ]
+        lines = [line for line in lines if not is_hum(line.frequency_hz, line.amplitudes, field.good)]
+        if lines:  # it remembers this pattern too, which chooses among the lines' aliases
+            former.narrowband([line.frequency_hz for line in lines], [line.amplitudes for line in lines], field.good)
+        contacts = {line.path: contact for line in lines if (contact := self._of_line(line, pattern_db))}
+        sources, owners = self._tracker.update(time_s, peaks, contacts), self._tracker.owners
+        return [
+            self._sighting(time_s, source, record, [line for line in lines if owners.get(line.path) is source])
+            for source in sources
+        ]
+
+    def _of_line(self, line: Measurement, pattern_db: RealArray) -> Contact | None:
+        former = self._former
+        bearing_deg, elevation_deg, ambiguity = astuple(
+            former.locate(line.frequency_hz, line.amplitudes, self._field.good)
+        )
+        angle_deg, other_deg = (bearing_deg, elevation_deg) if former.axis == "bearing" else (elevation_deg, None)
+        if angle_deg is None:
+            return None
+        snr_db = float(pattern_db[round((angle_deg - former.first_deg) / former.step_deg) % len(pattern_db)])
+        error = 1 / math.sqrt((line.beam_snr or line.snr) * line.span_s)
+        contact = self._contact(angle_deg, line.frequency_hz, error, snr_db)
+        return contact._replace(other_deg=other_deg, is_sure=ambiguity != "aliased")
+
+    def _contact(self, angle_deg: float, frequency_hz: float, error: float, snr_db: float) -> Contact:
+        """`error` is in half widths of the beam."""
+        phases = frequency_hz * self._field.offsets
+        across, along = (float(np.std(phases @ self._slowness(angle_deg + turn, None))) + 1e-9 for turn in (90, 0))
+        # At the end of a line array the phases change only with the square of the angle.
+        half_width_deg = math.degrees(min(_HALF_POWER_RAD / across, math.sqrt(2 * _HALF_POWER_RAD / along), math.pi))
+        return Contact(angle_deg, half_width_deg, half_width_deg * max(error, _FINEST), snr_db)
+
+    def _sighting(self, time_s: float, source: Source, record: records.Record, lines: list[Measurement]) -> Sighting:
+        angle_deg = source.course.at(time_s)
+        slowness = self._slowness(angle_deg, source.other_deg)
+        if not source.is_hidden:
+            source.power = records.source_power(self._field, record, slowness) if source.is_broadband else 0.0
+        is_level = self._former.axis == "bearing"
+        angles = (angle_deg % 360, source.other_deg) if is_level else (None, min(max(angle_deg, -90), 90))
+        power = source.power + sum(line.power for line in lines)
+        return Sighting(
+            source.number, *angles, slowness, source.snr_db, power, lines, source.is_broadband, source.is_hidden
+        )
+
+    def _slowness(self, angle_deg: float, elevation_deg: float | None) -> RealArray:
+        if self._former.axis == "bearing":
+            return toward(angle_deg, elevation_deg or 0.0)
+        return toward(self._field.aperture.broadside_deg, angle_deg)

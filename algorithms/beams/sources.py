@@ -1,0 +1,134 @@
+"""Sources, followed round the circle that the array measures. Angles are in degrees, and times in seconds."""
+
+import math
+import operator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hydrotone.algorithms.detect.course import Course
+from hydrotone.algorithms.matching import one_to_one
+
+_CONFIRMED_S = 6.0  # most of a long window, so that one sound in it proves nothing
+_PRESENT_S, _KEPT_S, _HIDDEN_S = 6.0, 120.0, 600.0  # since it was heard; the last is behind another source
+_NARROWEST_DEG, _WIDEST_DEG = 3.0, 25.0  # gates
+_SHADOW = 3.0  # half widths of a beam, within which two sources make one peak
+_RULES_DB = 6.0  # a source that is so much louder than one in its shadow has the peak to itself
+# How fast the variance of the rate of turn grows. On a straight course that rate changes by up to 0.035 times its own
+# square each second, for about 10 s on end. The rest is for changes of course.
+_STRAIGHT_AGILITY, _LEAST_AGILITY = 10 * 0.035**2, 2e-6
+
+
+class Contact(NamedTuple):
+    """A peak of the broadband record, or a line."""
+
+    angle_deg: float
+    half_width_deg: float  # of the beam there
+    error_deg: float
+    snr_db: float  # of the record there
+    other_deg: float | None = None  # the elevation of a line, if that is known beside its bearing
+    is_sure: bool = True  # an aliased line may join a source, but does not start or steer one
+
+
+@dataclass(eq=False)
+class Source:
+    course: Course
+    born_s: float
+    heard_s: float
+    fixed_s: float  # when its angle was last measured
+    snr_db: float
+    power: float = 0.0  # of its noise, as last measured alone
+    number: int = 0  # until it is confirmed
+    other_deg: float | None = None
+    is_broadband: bool = False
+    is_hidden: bool = False  # in the beam of a source that is as loud or louder
+
+    def turn_to(self, angle_deg: float, time_s: float) -> float:
+        return (angle_deg - self.course.at(time_s) + 180) % 360 - 180
+
+    def miss(self, contact: Contact, time_s: float) -> float:
+        """In gates."""
+        gate = min(max(contact.half_width_deg, 3 * self.course.doubt(time_s), _NARROWEST_DEG), _WIDEST_DEG)
+        return abs(self.turn_to(contact.angle_deg, time_s)) / gate
+
+    def steer(self, contacts: list[Contact], time_s: float) -> None:
+        weights = [contact.error_deg**-2 for contact in contacts]
+        turns = [self.turn_to(contact.angle_deg, time_s) for contact in contacts]
+        angle_deg = self.course.at(time_s) + math.fsum(map(operator.mul, weights, turns)) / sum(weights)
+        self.course.advance(time_s, _LEAST_AGILITY + _STRAIGHT_AGILITY * self.course.slope**4)
+        # A ship that turns sooner than its course allows makes that course less sure.
+        surprise = (angle_deg - self.course.cell) ** 2 / 9 - self.course.cell_variance - 1 / max(weights)
+        self.course.cell_variance += max(surprise, 0)
+        self.course.slope_variance += max(surprise, 0) / _CONFIRMED_S**2
+        self.course.correct(angle_deg, 1 / max(weights))
+        self.heard_s = self.fixed_s = time_s
+
+
+class SourceTracker:
+    def __init__(self, first_number: int = 1) -> None:
+        self._next_number = first_number
+        self._sources: list[Source] = []
+        self.owners: dict[int, Source] = {}  # by the line's number
+
+    def update(self, time_s: float, peaks: list[Contact], lines: dict[int, Contact]) -> list[Source]:
+        """The sources that are present."""
+        self._sources = [each for each in self._sources if self._goes_on(each, time_s)]
+        self._share_peaks(time_s, peaks)
+        self._share_lines(time_s, lines)
+        for source in self._sources:
+            if not source.number and source.fixed_s - source.born_s >= _CONFIRMED_S - 1e-6:
+                source.number, self._next_number = self._next_number, self._next_number + 1
+        return [each for each in self._sources if each.number and time_s - each.heard_s <= _PRESENT_S]
+
+    def _goes_on(self, source: Source, time_s: float) -> bool:
+        patience_s = _KEPT_S if source.number else _CONFIRMED_S / 2
+        return time_s - source.heard_s <= patience_s and time_s - source.fixed_s <= _HIDDEN_S
+
+    def _share_peaks(self, time_s: float, peaks: list[Contact]) -> None:
+        """Sources that cross make one peak between them. It steers neither, so both come out on their own courses."""
+        sources = list(self._sources)
+        claims = [
+            (not source.number, miss + abs(peak.snr_db - source.snr_db) / (2 * _RULES_DB), i, j)
+            for i, peak in enumerate(peaks)
+            for j, source in enumerate(sources)
+            if (miss := source.miss(peak, time_s)) < 1
+        ]
+        owners = one_to_one((i, j) for _, _, i, j in sorted(claims))
+        lost = [each for j, each in enumerate(sources) if j not in owners.values() and each.number]
+        lost = [each for each in lost if each.is_broadband and time_s - each.heard_s <= _PRESENT_S]
+        for source in sources:
+            source.is_hidden = False
+        for i, peak in enumerate(peaks):
+            reach_deg = max(_SHADOW * peak.half_width_deg, _NARROWEST_DEG)
+            hidden = [each for each in lost if abs(each.turn_to(peak.angle_deg, time_s)) < reach_deg]
+            for source in hidden:
+                source.heard_s, source.is_hidden = time_s, True
+            if i not in owners and len(hidden) > 1:
+                continue
+            owner = sources[owners[i]] if i in owners else self._begin(peak, time_s)
+            owner.heard_s, owner.is_broadband = time_s, True
+            owner.is_hidden = any(each.snr_db > owner.snr_db - _RULES_DB for each in hidden) and bool(owner.number)
+            if not owner.is_hidden:
+                owner.steer([peak], time_s)
+                owner.snr_db = peak.snr_db
+
+    def _share_lines(self, time_s: float, lines: dict[int, Contact]) -> None:
+        """A line stays with its source while it fits, which carries that source through a crossing."""
+        before, self.owners = self.owners, {}
+        for number, line in sorted(lines.items(), key=lambda item: item[1].error_deg):
+            fitting = [source for source in self._sources if source.miss(line, time_s) < 1]
+            if (owner := before.get(number)) not in fitting or not owner or not owner.number:
+                owner = min(fitting, key=lambda each: (not each.number, each.miss(line, time_s)), default=None)
+            if owner := owner or (self._begin(line, time_s) if line.is_sure else None):
+                self.owners[number] = owner
+        for source in self._sources:
+            if own := [lines[n] for n, owner in self.owners.items() if owner is source and lines[n].is_sure]:
+                source.other_deg = own[0].other_deg
+                if source.fixed_s < time_s:
+                    source.steer(own, time_s)
+                    if not source.is_hidden:
+                        source.snr_db, source.is_broadband = own[0].snr_db, False
+
+    def _begin(self, contact: Contact, time_s: float) -> Source:
+        course = Course(time_s, contact.angle_deg, contact.error_deg**2)
+        self._sources.append(Source(course, time_s, time_s, time_s, contact.snr_db))
+        return self._sources[-1]
