@@ -66,11 +66,11 @@ def _round_the_horizon(scaled_axes: RealArray) -> RealArray:
     circle = toward(np.linspace(0, 360, 8 * _MOST + 1), 0)
     way = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(circle @ scaled_axes, axis=0), axis=1))])
     count = max(math.ceil(way[-1] / _ON_A_LINE), 1)
-    return circle[np.searchsorted(way, np.arange(count) * (way[-1] / count))]
+    return circle.take(np.searchsorted(way, np.arange(count) * (way[-1] / count)), axis=0)
 
 
 def _lattice(directions: RealArray, scaled_axes: RealArray) -> RealArray:
     """The middle of the directions in each cell of the lattice that holds any."""
     cells = np.rint(directions @ scaled_axes / _ON_A_LATTICE).astype(np.int64) @ [1, 1 << 20, 1 << 40]
     _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
-    return np.column_stack([np.bincount(cell, part) for part in directions.T]) / counts[:, None]
+    return np.column_stack([np.bincount(cell, part) / counts for part in directions.T])

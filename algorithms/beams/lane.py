@@ -38,7 +38,7 @@ class BeamLane:
         for line in self.lines:
             line.cancel(left)
         whitened = field.modes.whiten(left)
-        self._left.keep(summed_power(whitened) / channels + 1e-20, float(channels))
+        self._left.keep(summed_power(whitened) / channels + 1e-20, np.full(1, channels, np.float32))
         for fan in self.fans:
             for find in fan.seek(whitened):
                 if self._is_new(find, len(fan.slownesses)):

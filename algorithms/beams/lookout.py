@@ -68,10 +68,18 @@ class Lookout:
         if not source.is_hidden:
             source.power = records.source_power(self._field, record, slowness) if source.is_broadband else 0.0
         is_level = self._former.axis == "bearing"
-        angles = (angle_deg % 360, source.other_deg) if is_level else (None, min(max(angle_deg, -90), 90))
+        bearing, elevation = (angle_deg % 360, source.other_deg) if is_level else (None, min(max(angle_deg, -90), 90))
         power = source.power + sum(line.power for line in lines)
         return Sighting(
-            source.number, *angles, slowness, source.snr_db, power, lines, source.is_broadband, source.is_hidden
+            source.number,
+            bearing,
+            elevation,
+            slowness,
+            source.snr_db,
+            power,
+            lines,
+            source.is_broadband,
+            source.is_hidden,
         )
 
     def _slowness(self, angle_deg: float, elevation_deg: float | None) -> RealArray:

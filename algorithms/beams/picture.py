@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hydrotone.algorithms.arrays import IntArray, RealArray
+from hydrotone.algorithms.arrays import RealArray
 from hydrotone.algorithms.beams.field import Field
 from hydrotone.algorithms.beams.lane import BeamLane
 from hydrotone.algorithms.beams.record import Record
@@ -31,7 +31,7 @@ class Painter:
         self._slownesses = former.looks[self._looks]
         self._pooled = 2 ** math.ceil(math.log2(max((band.stop - band.start) / _MOST_POINTS, field.long.whole_cell)))
         self._starts = np.arange(band.start, band.stop, self._pooled)
-        self._nearest = [self._nearest_beams(fan.sector.stop, fan.slownesses) for fan in lane.fans]
+        self._nearest = [self._alike(fan.sector.stop, fan.slownesses).argmax(axis=1) for fan in lane.fans]
 
     def paint(self, record: Record) -> Picture:
         field, long, starts = self._field, self._field.long, self._starts
@@ -56,9 +56,6 @@ class Painter:
             self._first_deg + (self._step - 1) / 2,
         )
         return Picture(power, first_hz, self._pooled * long.step_hz, first_deg, float(self._step), *self._sides)
-
-    def _nearest_beams(self, place: int, slownesses: RealArray) -> IntArray:
-        return self._alike(place, slownesses).argmax(axis=1)
 
     def _alike(self, place: int, slownesses: RealArray) -> RealArray:
         """Directions by slownesses."""

@@ -45,7 +45,7 @@ class Search:
         Return the places and slopes at which a line is proved, the highest first.
         """
         spectra, channels = self._spectra, self._spectra.noise.channels
-        channels = np.float32(channels) if isinstance(channels, float) else spectra.at_points(channels)
+        channels = spectra.at_points(channels) if len(channels) > 1 else channels
         snr = np.maximum(_SOUGHT_SNR / np.sqrt(channels), _LEAST_SOUGHT_SNR)
         # A first spectrum holds all the audio so far, so it replaces what was known, and is a whole look. But few
         # cells lie behind its median, so a line must stand over all the noise nearby.

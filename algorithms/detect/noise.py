@@ -27,12 +27,11 @@ class Noise:
     """Noise powers in 1 Hz, summed over the channels, at every `COARSE`th point.
 
     They come from the newest spectrum and the mean of the last few, which are worth `looks` independent ones. `cell`
-    is the points in 1 / window, and `channels` how many independent ones the noise is worth.
+    is the points in 1 / window, and `channels` how many independent ones the noise is worth: one value, or one
+    for each place.
     """
 
-    def __init__(
-        self, newest: RealArray, mean: RealArray, looks: float, cell: float, channels: RealArray | float
-    ) -> None:
+    def __init__(self, newest: RealArray, mean: RealArray, looks: float, cell: float, channels: RealArray) -> None:
         step, reach = _sampling(cell)
         self.channels, self._looks = channels, looks * channels
         self._lower, middle = _quartiles(mean, step, reach)
@@ -94,10 +93,10 @@ def _sampling(cell: float) -> tuple[int, int]:
     return step, max(_REACH * COARSE // step, _LEAST_REACH_CELLS)
 
 
-def _quantile(deviations: float, looks: RealArray | float) -> RealArray | float:
+def _quantile(deviations: float, looks: RealArray) -> RealArray:
     """Of the mean of `looks` noise powers of mean 1, by Wilson and Hilferty."""
     root = 1 - 1 / (9 * looks) + deviations / (3 * looks**0.5)
-    return root * root * root
+    return np.asarray(root * root * root)
 
 
 @kernel

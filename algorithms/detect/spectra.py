@@ -10,6 +10,7 @@ from hydrotone.algorithms.jit import kernel
 
 LOOKS_A_SPECTRUM = 0.24  # what each is worth as an independent look, when eight start within one Hann window
 NOISE_SPECTRA = 9  # two windows: more would lag behind a moving ridge
+_ONE_CHANNEL = np.ones(1, np.float32)
 
 
 def looks_in(spectra: int) -> float:
@@ -45,8 +46,8 @@ class Spectra:
         """An empty ring for spectra of the same windows."""
         return Spectra(points, kept, first_hz, self.step_hz, self.window_s, self.step_s)
 
-    def keep(self, power: RealArray, channels: RealArray | float = 1.0) -> None:
-        """Add a spectrum whose noise is worth this many independent channels, at every `COARSE`th point."""
+    def keep(self, power: RealArray, channels: RealArray = _ONE_CHANNEL) -> None:
+        """Add a spectrum whose noise is worth this many independent channels, as `Noise` takes them."""
         self.newest, self.count = (self.newest + 1) % self.kept, min(self.count + 1, self.kept)
         self.powers[self.newest] = power
         spectra = min(self.count, NOISE_SPECTRA)
@@ -74,7 +75,7 @@ class Spectra:
         return float(self.noise.median.take(place // COARSE, mode="clip"))
 
     def channels_at(self, place: int) -> float:
-        return float(np.take(self.noise.channels, place // COARSE, mode="clip"))
+        return float(self.noise.channels.take(place // COARSE, mode="clip"))
 
     def span_s(self, spectra: int) -> float:
         return self.window_s + (spectra - 1) * self.step_s

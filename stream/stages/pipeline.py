@@ -1,7 +1,9 @@
 """The source and every stage joined in one process, with no socket."""
 
+import tempfile
 import uuid
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -42,9 +44,17 @@ def warm_up(settings: Settings, node_names: Collection[str] | None = None) -> No
 
     Users' stages are left out: they would take the made-up audio for real.
     """
-    rate, seconds = 8000, 3
     # A short window lets the long lane get as far as following lines. The band takes two sub-bands, mixed twice.
     sample = Settings(band=(1000, 2100), window=0.125, rtfm=settings.rtfm, rtfm_resolution=2, demon=settings.demon)
+    with tempfile.TemporaryDirectory() as folder:
+        if settings.array:
+            sample = sample.model_copy(update={"array": Path(folder, "array.csv")})
+            Path(folder, "array.csv").write_text("x,y,z\n0,0,0\n0.3,0,0\n0.6,0,0\n")
+        _run_briefly(sample, node_names)
+
+
+def _run_briefly(sample: Settings, node_names: Collection[str] | None) -> None:
+    rate, seconds = 8000, 3
     needed: list[Step] = []
     for step in reversed(Graph(sample).steps):
         if node_names is None or step.node in node_names or any(step.makes & later.takes for later in needed):

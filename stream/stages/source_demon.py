@@ -1,6 +1,7 @@
 """DEMON for each source, from the envelope of its own beam."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from hydrotone.stream.core.kinds import SOURCE_DEMON, SourceDemon
 from hydrotone.stream.core.message import Message
@@ -22,5 +23,9 @@ class SourceDemonStage(Stage):
         stage = self._stages[body.source][0] if body.source in self._stages else DemonStage(self.settings)
         self._stages[body.source] = stage, message.end_s
         for made in stage.process(message.carrying(ENVELOPE, Envelope(body.samples, body.rate_hz, body.band_hz))):
-            angles = {"bearing_deg": body.bearing_deg, "elevation_deg": body.elevation_deg}
-            yield made.carrying(SOURCE_DEMON, SourceDemon(**vars(made.body), beam=body.source, **angles))
+            whose: dict[str, Any] = {
+                "beam": body.source,
+                "bearing_deg": body.bearing_deg,
+                "elevation_deg": body.elevation_deg,
+            }
+            yield made.carrying(SOURCE_DEMON, SourceDemon(**vars(made.body) | whose))

@@ -23,6 +23,7 @@ from hydrotone.stream.stages.registry import BUILT_IN_KINDS
 from tests.seas import RATE, add_line, level_db, noise
 
 PUBLIC = {name for name, kind in BUILT_IN_KINDS.items() if kind.public}
+OF_BEAMS = {"beams", "sources", "source_demon"}
 
 
 def run(blocks, rate=RATE, **given):
@@ -59,10 +60,20 @@ def documented_keys(heading):
     return {key for cell in re.findall(r"^\| (`.*?) \|", section, re.M) for key in re.findall(r"`(\w+)`", cell)}
 
 
-@pytest.mark.parametrize("kind", sorted(PUBLIC - {"status", "events", "passages"}))
+@pytest.mark.parametrize("kind", sorted(PUBLIC - {"status", "events", "passages"} - OF_BEAMS))
 def test_messages_have_the_documented_keys(every_lane, kind):
     assert every_lane[1][kind]
     assert set(keys_of(BUILT_IN_KINDS[kind].body)) == documented_keys(f"`{kind}`")
+
+
+def test_the_kinds_of_beams_have_the_documented_keys(array):
+    audio = np.random.default_rng(0).normal(0, 0.01, (20 * RATE, 3))
+    audio += 0.01 * np.sin(2 * np.pi * 137 / RATE * (np.arange(len(audio))[:, None] + [0, 2 * RATE / 1500, 0]))
+    kinds = run([Block(audio.astype(np.float32), 0)], array=array, band=(0, 450))
+    for kind in OF_BEAMS:
+        assert set(vars(kinds[kind][-1].body)) - documented_keys("`demon`") <= documented_keys(f"`{kind}`")
+    (source,) = kinds["sources"][-1].body.sources
+    assert set(vars(source)) == documented_keys("A source")
 
 
 def test_lines_and_events_are_as_documented(every_lane):

@@ -13,7 +13,7 @@ def loaded():
     return {(kernel.__name__, signature) for kernel in kernels for signature in kernel.signatures}
 
 write_demo_array(pathlib.Path("array.csv"))
-warm_up(Settings())
+warm_up(Settings(array="array.csv"))
 assert is_compiled()
 before = loaded()
 for settings in Settings(array="array.csv"), Settings(channels=[2], band=(300, 2500), detector="fft"):
