@@ -1,9 +1,11 @@
 """The `hydrotone` command."""
 
+import ast
+import gc
 import os
 import sys
 from importlib import import_module
-from pkgutil import iter_modules
+from pkgutil import get_data, iter_modules
 
 import click
 
@@ -23,6 +25,17 @@ class Commands(click.Group):
         command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        outlines = [click.Command(name, help=_docstring(name)) for name in self.list_commands(ctx)]
+        click.Group(commands=outlines).format_commands(ctx, formatter)
+
+
+def _docstring(name: str) -> str | None:
+    """Read from the command's source: to import every command would take ten times as long as the rest of --help."""
+    module = ast.parse(get_data(commands.__name__, f"{name}.py") or b"")
+    functions = (node for node in module.body if isinstance(node, ast.FunctionDef) and node.name == "command")
+    return next(map(ast.get_docstring, functions), None)
+
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 @click.version_option(package_name="hydrotone")
@@ -33,6 +46,8 @@ def hydrotone() -> None:
 def main() -> None:
     # The nodes share the cores, and their matrices are small: BLAS threads would only fight.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # By default, the search for cycles goes through the libraries' objects again and again while they are imported.
+    gc.set_threshold(100_000, 2, 2)
     try:
         sys.exit(hydrotone(prog_name="hydrotone", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
