@@ -35,13 +35,13 @@ class _Vector(types.Type):
         if number not in (types.float64, types.complex128):
             raise TypeError(f"a vector holds numbers of double precision, not {number}")
         self.number, self.parts = number, number.bitwidth // 64
-        super().__init__(f"Vector({number})")  # type: ignore[no-untyped-call]
+        super().__init__(f"Vector({number})")
 
 
 @register_model(_Vector)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: _Vector) -> None:
-        super().__init__(manager, vector, _REGISTER)
+        super().__init__(manager, vector, _REGISTER)  # type: ignore[no-untyped-call]
 
 
 @intrinsic

@@ -4,7 +4,9 @@ import math
 import warnings
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from numbers import Integral
 from os import PathLike, fspath
 from pathlib import Path
 from types import SimpleNamespace
@@ -53,12 +55,21 @@ class Results:
     flagged: dict[tuple[int, str], int]  # seconds, by input channel and flag
 
 
-def analyze(audio: ArrayLike | PathName | Sequence[PathName], rate: float | None = None, **given: Any) -> Results:
+def analyze(
+    audio: ArrayLike | PathName | Sequence[PathName],
+    rate: float | None = None,
+    *,
+    cores: int | None = None,
+    **given: Any,
+) -> Results:
     """Analyse an array (samples by channels, which needs `rate`), or files and folders.
 
     Any setting can be a keyword, such as `band=(40, 420)` or `rtfm=False`, and `config` names a TOML file.
     With `out`, the results are also stored. A mistake raises `UserError`, which is a ValueError.
+    Long audio is shared among the machine's cores, or among `cores` of them, with the same results.
     """
+    if not (cores is None or (isinstance(cores, Integral) and cores >= 1)):
+        raise UserError(f"cores must be a whole number from 1, not {cores!r}")
     named = audio if isinstance(audio, list | tuple) else [audio]
     paths = [fspath(path) for path in named if isinstance(path, str | PathLike)]
     config = given.pop("config", None)
@@ -66,13 +77,13 @@ def analyze(audio: ArrayLike | PathName | Sequence[PathName], rate: float | None
     settings = for_recordings(load_settings(given, config and Path(config)))
     source = FileSource(settings) if paths else MemorySource(audio, settings)
     check_input(source, settings)
-    messages = process(source, settings)
+    messages = made = process(source, settings, cores=cores)
     if settings.out:
         Recorder.check(settings, live=False)
         messages = recorded(messages, source, settings)
     if settings.waterfall_step is None and (source.seconds or 0) <= _EVERY_ROW_S:
         settings = settings.model_copy(update={"waterfall_step": 0.0})
-    with threadpool_limits(1, "blas"):  # as in the commands: on these small matrices, more threads only spin
+    with closing(made), threadpool_limits(1, "blas"):  # as in the commands: on small matrices, more threads only spin
         results = _collect(messages, Digest(settings, source.seconds))
     for warning in source.warnings:
         warnings.warn(warning, stacklevel=2)

@@ -25,7 +25,7 @@ from hydrotone.tools.export import export
 Steps = Iterable[float]  # the work is done as these are taken; each is the seconds of audio that it got through
 
 
-def analyze_into(out: Path, settings: Settings, cluster: int | str | None) -> bool:
+def analyze_into(out: Path, settings: Settings, cluster: int | str | None, cores: int | None = None) -> bool:
     """`cluster` is a number of local workers or a scheduler's address. Return whether any audio was skipped."""
     settings = offline.for_recordings(settings)
     source = open_source(settings)
@@ -33,7 +33,8 @@ def analyze_into(out: Path, settings: Settings, cluster: int | str | None) -> bo
     assert isinstance(source, FileSource | PipeSource)
     report = source.report
     flags = flagged.FlaggedSeconds()
-    with _shared(out, source, settings, flags, cluster) if cluster else _serial(source, settings, flags) as steps:
+    work = _shared(out, source, settings, flags, cluster) if cluster else _serial(source, settings, flags, cores)
+    with work as steps:
         for line in source.describe():
             click.echo(line)
         _warn(report.warnings)
@@ -54,8 +55,9 @@ def analyze_into(out: Path, settings: Settings, cluster: int | str | None) -> bo
 
 
 @contextmanager
-def _serial(source: Source, settings: Settings, flags: flagged.FlaggedSeconds) -> Iterator[Steps]:
-    with closing(offline.recorded(pipeline.process(source, settings), source, settings)) as messages:
+def _serial(source: Source, settings: Settings, flags: flagged.FlaggedSeconds, cores: int | None) -> Iterator[Steps]:
+    made = pipeline.process(source, settings, cores=cores)
+    with closing(made), closing(offline.recorded(made, source, settings)) as messages:
         Recorder.check(settings, live=False)
         yield (1.0 for message in flagged.counted(messages, flags) if message.kind == "health")
 

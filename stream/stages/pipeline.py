@@ -1,8 +1,9 @@
-"""The source and every stage joined in one process, with no socket."""
+"""The source and every stage joined in one flow, with no socket."""
 
 import tempfile
 import uuid
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -13,25 +14,39 @@ from hydrotone.algorithms.jit import is_cached
 from hydrotone.stream.core.message import Message
 from hydrotone.stream.inputs.sources.base import Block, Source
 from hydrotone.stream.settings import Settings
+from hydrotone.stream.stages.ahead import Ahead, usable_cores
 from hydrotone.stream.stages.flow import Flow
 from hydrotone.stream.stages.graph import Graph, Step
 from hydrotone.stream.stages.taps import Taps
 
+# Hz of band times windows. Another process takes a second to start, which three minutes of the default band repay.
+_WORK_TO_SHARE = 1000 * 180 * 20
 
-def process(source: Source, settings: Settings, run: str | None = None, chunk: bool = False) -> Iterator[Message[Any]]:
+
+def process(
+    source: Source, settings: Settings, run: str | None = None, chunk: bool = False, cores: int | None = 1
+) -> Generator[Message[Any], None, None]:
     """Every tap and result of `source`. Settings that do not suit it raise `UserError` at once.
 
-    For a `chunk` of an archive, the stages that run after the join are left out.
+    For a `chunk` of an archive, the stages that run after the join are left out. The messages are the same on any
+    number of `cores`. None stands for all, if the audio is long enough to gain by them.
     """
     taps = Taps(settings, source.rate, source.channels, run or uuid.uuid4().hex[:12])
-    flow = Flow([step for step in Graph(settings).steps if not (chunk and step.after_join)])
+    if cores is None:
+        work = (taps.band_hz[1] - taps.band_hz[0]) * (source.seconds or 0) / settings.stride
+        cores = usable_cores() if work >= _WORK_TO_SHARE else 1
+    ahead = Ahead([step for step in Graph(settings).steps if not (chunk and step.after_join)], cores)
+    flow = Flow(ahead.steps)
 
-    def messages() -> Iterator[Message[Any]]:
-        for block in source.blocks():
-            yield from taps.push(block)
-        yield from taps.finish()
+    def blocks() -> Iterator[list[Message[Any]]]:
+        yield from map(taps.push, source.blocks())
+        yield taps.finish()
 
-    return flow.through(messages())
+    def messages() -> Generator[Message[Any], None, None]:
+        with closing(ahead.feed(blocks())) as fed:
+            yield from flow.through(fed)
+
+    return messages()
 
 
 def is_compiled() -> bool:

@@ -26,13 +26,13 @@ def write_traffic(path: Path, seconds: int, rate: int = RATE) -> Path:
 
 
 def measure_analyze(*arguments: object) -> tuple[float, float]:
-    """The command's seconds from start to exit, and the peak resident MB of its main process."""
+    """The command's seconds from start to exit, and the peak resident MB of its processes together."""
     began, peak_bytes = time.perf_counter(), 0
     with running("analyze", *arguments, "--overwrite") as process:
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                peak_bytes = max(peak_bytes, process.memory_info().rss)
-            time.sleep(0.02)
+                peak_bytes = max(peak_bytes, sum(each.memory_info().rss for each in (process, *process.children())))
+            time.sleep(0.1)
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, process.args)
     return time.perf_counter() - began, peak_bytes / 1e6

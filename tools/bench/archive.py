@@ -12,7 +12,7 @@ def run(out: Path, quick: bool) -> list[Table]:
     with tempfile.TemporaryDirectory(dir=out) as scratch:
         common = (write_traffic(Path(scratch, "traffic.wav"), audio_s), "--out", Path(scratch, "results"))
         measure_analyze(*common, "--to", 5)  # compiles, if need be
-        ways = {"without --workers": (), "--workers 1": ("--workers", 1), "--workers 2": ("--workers", 2)}
+        ways = {"--cores 1": ("--cores", 1), "--workers 1": ("--workers", 1), "--workers 2": ("--workers", 2)}
         seconds = {way: measure_analyze(*common, *flags)[0] for way, flags in ways.items()}
     rows: list[list[str | float]] = [
         [way, taken, audio_s / taken, seconds["--workers 1"] / taken] for way, taken in seconds.items()

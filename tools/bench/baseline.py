@@ -22,8 +22,8 @@ def run(out: Path, quick: bool) -> list[Table]:
         path = write_traffic(Path(scratch, "traffic.wav"), audio_s, _RATE)
         jobs: dict[str, Callable[[], object]] = {
             "SciPy's FFT detector": partial(find_lines, path),
-            "`analyze` without RTFM and DEMON": partial(analyze, path, rtfm=False, demon=False),
-            "`analyze` with every lane": partial(analyze, path),
+            "`analyze` without RTFM and DEMON": partial(analyze, path, cores=1, rtfm=False, demon=False),
+            "`analyze` with every lane": partial(analyze, path, cores=1),
         }
         seconds = median_seconds(*jobs.values(), rounds=1 if quick else 3, clock=time.process_time)
     rows = [(work, taken, audio_s / taken, taken / seconds[0]) for work, taken in zip(jobs, seconds, strict=True)]

@@ -61,7 +61,9 @@ def _audio(channels: int, rate: int, top_hz: int, seconds: int) -> RealArray:
 
 def _seconds(*sizes: tuple[int, int, int, int]) -> list[float]:
     inputs = [(_audio(*size), size[1], (0, size[2])) for size in sizes]
-    jobs = [lambda a=audio, r=rate, b=band: analyze(a, r, band=b, waterfall_step=1) for audio, rate, band in inputs]
+    jobs = [
+        lambda a=audio, r=rate, b=band: analyze(a, r, band=b, cores=1, waterfall_step=1) for audio, rate, band in inputs
+    ]
     return median_seconds(*jobs, rounds=1)
 
 

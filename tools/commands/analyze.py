@@ -14,9 +14,10 @@ SKIPPED_STATUS = 3
 @click.command("analyze")
 @click.argument("source", metavar="FILE_OR_FOLDER...", nargs=-1)
 @settings_options(StorageSettings, AnalysisSettings, InputSettings)
+@click.option("--cores", type=click.IntRange(1), help="Use this many cores, with the same results.  [default: all]")
 @click.option("--workers", type=click.IntRange(1, 256), help="Share the work among this many processes; can resume.")
 @click.option("--scheduler", metavar="ADDRESS", help="Share the work on this Dask cluster; can resume.")
-def command(settings: Settings, workers: int | None, scheduler: str | None) -> int:
+def command(settings: Settings, cores: int | None, workers: int | None, scheduler: str | None) -> int:
     """Analyse recordings as fast as the machine allows.
 
     The --out folder gets detections.csv, tracks.csv, events.csv, overview.png, and the store that `view` and
@@ -29,10 +30,12 @@ def command(settings: Settings, workers: int | None, scheduler: str | None) -> i
         raise UserError("no folder for the results is given: add --out DIR")
     if workers and scheduler:
         raise UserError("give either --workers, for this machine, or --scheduler, for a cluster")
+    if cores and (workers or scheduler):
+        raise UserError("each worker uses one core: leave out --cores")
     if (workers or scheduler) and (kind == "pipe" or settings.record_audio):
         raise UserError("standard input and --record-audio need one process: leave out --workers and --scheduler")
 
     from hydrotone.tools.analysis import analyze_into
 
-    skipped = analyze_into(settings.out, settings, workers or scheduler)
+    skipped = analyze_into(settings.out, settings, workers or scheduler, cores)
     return SKIPPED_STATUS if skipped else 0
