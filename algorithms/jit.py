@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.registry import cpu_target
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,6 +26,11 @@ def kernel(function: Function) -> Function:
             "compiled kernels cannot be kept, since the package and the home folder are read-only: "
             "set NUMBA_CACHE_DIR to a folder that you can write"
         ) from error
+
+
+def load_compiler() -> None:
+    """Import the rest of Numba now. Otherwise the first kernel does, even if it is cached."""
+    cpu_target.target_context.refresh()
 
 
 def is_cached(compiled: Any) -> bool:

@@ -1,6 +1,6 @@
 """The work of `hydrotone analyze`: say what was understood, analyse, and leave the reports."""
 
-import gc
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 from rich.progress import Progress
 
+from hydrotone.algorithms import jit
 from hydrotone.stream import offline
 from hydrotone.stream.core import flagged
 from hydrotone.stream.core.errors import UserError
@@ -17,10 +18,15 @@ from hydrotone.stream.inputs.sources.opening import open_source
 from hydrotone.stream.inputs.sources.pipe import PipeSource
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages import pipeline
+from hydrotone.stream.stages.ahead import usable_cores
 from hydrotone.stream.store.folder import day_files
 from hydrotone.stream.store.reader import Store
 from hydrotone.stream.store.recorder import Recorder
 from hydrotone.tools.export import export
+from hydrotone.tools.starting import Preloaded, loading
+
+_draw_overview = Preloaded("hydrotone.tools.overview:draw")
+_CLIP_S = 120  # of audio; beside the analysis of more, loading Matplotlib hardly counts
 
 Steps = Iterable[float]  # the work is done as these are taken; each is the seconds of audio that it got through
 
@@ -31,6 +37,10 @@ def analyze_into(out: Path, settings: Settings, cluster: int | str | None, cores
     source = open_source(settings)
     offline.check_input(source, settings)
     assert isinstance(source, FileSource | PipeSource)
+    if (source.seconds or math.inf) < _CLIP_S and (cores or usable_cores()) > 1:
+        _draw_overview.prepare()
+    with loading():
+        jit.load_compiler()
     report = source.report
     flags = flagged.FlaggedSeconds()
     work = _shared(out, source, settings, flags, cluster) if cluster else _serial(source, settings, flags, cores)
@@ -87,15 +97,12 @@ def _warn(warnings: Iterable[str]) -> None:
 
 
 def _summarize(out: Path) -> None:
-    gc.freeze()  # or importing Matplotlib, and then exiting, would each search all of Numba's objects for garbage
-    from hydrotone.tools import overview
-
     store = Store(out) if day_files(out) else None
     run = store and store.runs()[-1]
     if not store or not run or "sbl" not in store.kinds(run.run):
         raise UserError("no stretch of the audio is as long as one window: give more audio, or a shorter --window")
     export(store, "csv", out, overwrite=True)
-    overview.draw(store, run, out / "overview.png")
+    _draw_overview(store, run, out / "overview.png")
     tracks = sum(1 for _ in store.tracks(run.run))
     passages = sum(episode.event == "vessel" for episode in store.episodes(run.run))
     click.echo(f"Tracks: {tracks}. Vessel passages: {passages}. The results are in {out}")

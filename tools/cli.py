@@ -1,7 +1,6 @@
 """The `hydrotone` command."""
 
 import ast
-import gc
 import os
 import sys
 from importlib import import_module
@@ -46,8 +45,6 @@ def hydrotone() -> None:
 def main() -> None:
     # The nodes share the cores, and their matrices are small: BLAS threads would only fight.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # By default, the search for cycles goes through the libraries' objects again and again while they are imported.
-    gc.set_threshold(100_000, 2, 2)
     try:
         sys.exit(hydrotone(prog_name="hydrotone", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

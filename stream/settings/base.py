@@ -9,4 +9,4 @@ class Group(BaseModel):
     A flag's value arrives as text, so every field accepts text. Its `description` is its help.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", populate_by_name=True, allow_inf_nan=False)
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="forbid", populate_by_name=True, allow_inf_nan=False)

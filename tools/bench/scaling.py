@@ -1,12 +1,8 @@
-"""How `analyze` scales with channels, rate, band and duration, and how long a user waits at the start."""
+"""How `analyze` scales with channels, rate, band and duration."""
 
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
-import soundfile
 from threadpoolctl import threadpool_limits
 
 from hydrotone.algorithms.arrays import RealArray
@@ -42,7 +38,6 @@ def run(out: Path, quick: bool) -> list[Table]:
     return [
         Table("`analyze` with every lane", ("Channels", "Rate, Hz", "Band, Hz", "Seconds", "Times real time"), sizes),
         Table("Ten times the size", ("What grows", "Small, s", "Large, s", "Ratio"), growth),
-        _waits(quick),
     ]
 
 
@@ -65,19 +60,3 @@ def _seconds(*sizes: tuple[int, int, int, int]) -> list[float]:
         lambda a=audio, r=rate, b=band: analyze(a, r, band=b, cores=1, waterfall_step=1) for audio, rate, band in inputs
     ]
     return median_seconds(*jobs, rounds=1)
-
-
-def _waits(quick: bool) -> Table:
-    command = [sys.executable, "-c", "from hydrotone.tools.cli import main; main()"]
-    with tempfile.TemporaryDirectory() as folder:
-        soundfile.write(Path(folder, "clip.wav"), _audio(1, 48000, 1000, 10), 48000)
-        calls = {
-            "`--help`": ["--help"],
-            "`analyze` on a 10 s clip": ["analyze", "clip.wav", "--out", "out", "--overwrite"],
-        }
-        jobs = [
-            lambda c=call: subprocess.run(command + c, cwd=folder, capture_output=True, check=True)
-            for call in calls.values()
-        ]
-        seconds = median_seconds(*jobs, rounds=1 if quick else 5)
-    return Table("Whole commands, once compiled", ("Command", "Seconds"), list(zip(calls, seconds, strict=True)))

@@ -7,6 +7,7 @@ from hydrotone.stream.settings.recordings import InputSettings
 from hydrotone.stream.settings.source import source_kind
 from hydrotone.stream.settings.storage import StorageSettings
 from hydrotone.tools.options import settings_options
+from hydrotone.tools.starting import loading
 
 SKIPPED_STATUS = 3
 
@@ -35,7 +36,8 @@ def command(settings: Settings, cores: int | None, workers: int | None, schedule
     if (workers or scheduler) and (kind == "pipe" or settings.record_audio):
         raise UserError("standard input and --record-audio need one process: leave out --workers and --scheduler")
 
-    from hydrotone.tools.analysis import analyze_into
+    with loading():
+        from hydrotone.tools.analysis import analyze_into
 
     skipped = analyze_into(settings.out, settings, workers or scheduler, cores)
     return SKIPPED_STATUS if skipped else 0

@@ -1,0 +1,31 @@
+import os
+import subprocess
+import sys
+
+import click
+import pytest
+
+from hydrotone.tools.cli import hydrotone
+from hydrotone.tools.starting import Preloaded
+
+
+def test_help_names_every_command_as_it_names_itself_and_loads_no_library():
+    script = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import hydrotone.tools.cli as c; c.main()"
+    )
+    done = subprocess.run([sys.executable, "-c", script, "--help"], capture_output=True, text=True, check=True)
+    *lines, modules = done.stdout.splitlines()
+    assert not {"numpy", "pydantic", "numba"} & set(modules.split())
+    context = click.Context(hydrotone)
+    for name in hydrotone.list_commands(context):
+        assert [name, *hydrotone.get_command(context, name).help.split()[:3]] in [line.split()[:4] for line in lines]
+
+
+def test_a_preloaded_function_runs_in_the_other_process_and_its_errors_are_raised_in_this_one(tmp_path):
+    execute = Preloaded("builtins:exec")
+    execute.prepare()
+    execute(f"import os, pathlib; pathlib.Path({str(tmp_path / 'id')!r}).write_text(str(os.getpid()))", {})
+    assert int((tmp_path / "id").read_text()) != os.getpid()
+    for _ in range(2):
+        with pytest.raises(ZeroDivisionError):
+            execute("1 / 0", {})
