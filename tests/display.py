@@ -11,7 +11,11 @@ import psutil
 import zmq
 
 from hydrotone.stream.net import wire
-from hydrotone.tools.display.answers import Question, answer
+from hydrotone.stream.settings import Settings
+from hydrotone.tools.display.answers import answer
+from hydrotone.tools.display.desk import Desk
+from hydrotone.tools.display.folder import StoredFolder
+from hydrotone.tools.display.questions import Question
 from tests.live import START_S, eventually
 from tests.stored import message
 
@@ -101,6 +105,14 @@ def question_about(reply, **fields):
 
 def ask(streams, **fields):
     return answer(question_about(answer(Question(), streams), **fields), streams)
+
+
+def desk_of(folder, **more):
+    return Desk(Settings(), StoredFolder(folder), **more)
+
+
+def ask_desk(desk, **fields):
+    return desk.answer(question_about(desk.answer(Question()), **fields))
 
 
 def levels_db(reply, gram, columns):

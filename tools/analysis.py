@@ -23,6 +23,7 @@ from hydrotone.stream.store.folder import day_files
 from hydrotone.stream.store.reader import Store
 from hydrotone.stream.store.recorder import Recorder
 from hydrotone.tools.export import export
+from hydrotone.tools.marking import carry_marks
 from hydrotone.tools.starting import Preloaded, loading
 
 _draw_overview = Preloaded("hydrotone.tools.overview:draw")
@@ -101,6 +102,8 @@ def _summarize(out: Path) -> None:
     run = store and store.runs()[-1]
     if not store or not run or "sbl" not in store.kinds(run.run):
         raise UserError("no stretch of the audio is as long as one window: give more audio, or a shorter --window")
+    if any(marks := carry_marks(out)):
+        click.echo(f"Marks from before: {marks[0]} carried over, and {marks[1]} that fit nothing now kept in marks.csv")
     export(store, "csv", out, overwrite=True)
     _draw_overview(store, run, out / "overview.png")
     tracks = sum(1 for _ in store.tracks(run.run))

@@ -17,7 +17,14 @@ from hydrotone.stream.stages.base import Stage, StageSpec
 from hydrotone.stream.stages.registry import BUILT_IN, BUILT_IN_KINDS, find_kind, installed, kinds_made
 
 _OTHER_NODES = ("bus", "recorder", "display")
-_OTHER_NAMES = ("detections", "vessels", "presence", "report", "roll")  # of tables, and of what nodes say to the bus
+_OTHER_NAMES = (
+    "detections",
+    "marks",
+    "vessels",
+    "presence",
+    "report",
+    "roll",
+)  # of tables, and of what nodes say to the bus
 
 
 @dataclass(frozen=True)

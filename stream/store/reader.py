@@ -14,6 +14,7 @@ from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.kind import Columns, Gram
 from hydrotone.stream.core.lines import DETECTION_COLUMNS
 from hydrotone.stream.store.folder import day_files
+from hydrotone.stream.store.marks import Marks
 from hydrotone.stream.store.passages import Hour, Owners, Passage, latest, passages, presence
 from hydrotone.stream.store.queries import OF_RUN, ROW_COLUMNS, query, unpacked
 from hydrotone.stream.store.rows import (
@@ -114,12 +115,14 @@ class Store:
 
     def tracks(self, run: str) -> Iterator[Track]:
         """By number, except that a track that goes on into later days comes when it has ended."""
-        owners = Owners(self._told(run))
-        return (track._replace(vessel=owners.of(*track[:3])) for track in self._tracks(run))
+        owners, marks = Owners(self._told(run)), Marks(self.folder).verdicts(run, "track")
+        return (each._replace(vessel=owners.of(*each[:3]), mark=marks.get(each.track)) for each in self._tracks(run))
 
     def passages(self, run: str) -> list[Passage]:
         """The rows of vessels.csv, in the order of their starts. One that is under way is as it was last told."""
-        return passages(self._told(run), partial(self.utcs_at, run))
+        marks = Marks(self.folder).verdicts(run, "vessel")
+        found = passages(self._told(run), partial(self.utcs_at, run))
+        return [passage._replace(mark=marks.get(passage.vessel)) for passage in found]
 
     def passage_lines(self, run: str, passage: Passage) -> tuple[list[float], list[float]]:
         """The frequencies of its lines at its closest point, and their levels. Format 1 has only detections."""

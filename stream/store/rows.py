@@ -40,6 +40,7 @@ class Track(NamedTuple):
     elevation_deg: float | None
     width_hz: float | None
     vessel: int | None = None  # not stored: it follows from the passages
+    mark: str | None = None  # nor this, which is in the file of marks
 
     @classmethod
     def of(cls, row: Detection) -> "Track":
@@ -52,6 +53,7 @@ class Track(NamedTuple):
             "low_hz": hz,
             "high_hz": hz,
             "vessel": None,
+            "mark": None,
         }
         return cls._make(map((vars(row) | own).__getitem__, cls._fields))
 
@@ -73,7 +75,7 @@ class Track(NamedTuple):
         )
 
 
-STORED_TRACK_COLUMNS = {name: kind for name, kind in columns_of(Track).items() if name != "vessel"}
+STORED_TRACK_COLUMNS = {name: kind for name, kind in columns_of(Track).items() if name not in ("vessel", "mark")}
 
 
 class Event(NamedTuple):
@@ -118,6 +120,7 @@ class Recording(NamedTuple):
     start_s: float
     end_s: float
     audio_s: float  # where it begins if the files are laid end to end
+    beside: str | None = None  # if channels lie in files side by side, all their paths as JSON; null is a missing one
 
 
 def utc_at(time_s: float, known_s: float, known_utc: float | None) -> float | None:

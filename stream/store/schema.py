@@ -18,7 +18,7 @@ from hydrotone.stream.store.rows import STORED_TRACK_COLUMNS
 VERSION = 2
 APPLICATION_ID = int.from_bytes(b"HyTo")
 
-_SQL_TYPES = {float: "REAL", int: "INTEGER", bool: "INTEGER", str: "TEXT"}
+SQL_TYPES = {float: "REAL", int: "INTEGER", bool: "INTEGER", str: "TEXT"}
 _OF_A_RUN = {"run_id": "INTEGER NOT NULL REFERENCES runs"}
 _SPAN = {"start_s": "REAL NOT NULL", "end_s": "REAL NOT NULL"}
 
@@ -29,7 +29,7 @@ class StoredTable(NamedTuple):
 
 
 def _typed(columns: Columns) -> dict[str, str]:
-    return {name: _SQL_TYPES[kind] for name, kind in columns.items()}
+    return {name: SQL_TYPES[kind] for name, kind in columns.items()}
 
 
 TABLES = {
@@ -43,7 +43,8 @@ TABLES = {
         _OF_A_RUN | {"time_s": "REAL", "utc": "REAL"}, ", PRIMARY KEY (run_id, time_s)) WITHOUT ROWID"
     ),
     "recordings": StoredTable(
-        _OF_A_RUN | {"path": "TEXT", **_SPAN, "audio_s": "REAL"}, ", PRIMARY KEY (run_id, start_s)) WITHOUT ROWID"
+        _OF_A_RUN | {"path": "TEXT", **_SPAN, "audio_s": "REAL", "beside": "TEXT"},
+        ", PRIMARY KEY (run_id, start_s)) WITHOUT ROWID",
     ),
     "detections": StoredTable(
         _OF_A_RUN | _typed(DETECTION_COLUMNS), ", PRIMARY KEY (run_id, end_s, track)) WITHOUT ROWID"
@@ -88,7 +89,7 @@ def _gram_form(gram: Gram) -> str:
 def read_form(text: str) -> Gram | Columns:
     form = json.loads(text)
     if "table" in form:
-        by_name: dict[str, type] = {each.__name__: each for each in _SQL_TYPES}
+        by_name: dict[str, type] = {each.__name__: each for each in SQL_TYPES}
         return {name: by_name[each] for name, each in form["table"].items()}
     known = {key: value for key, value in form["waterfall"].items() if key in Gram.__annotations__}
     return replace(Gram(**known), layers=tuple(known["layers"]))

@@ -111,8 +111,9 @@ def _recordings(source: FileSource) -> Iterator[Recording]:
     before = 0
     for piece in source.pieces:
         samples = (piece.first_index, piece.first_index + piece.samples, before)
-        path = os.fsencode(piece.path).decode(errors="replace")
-        yield Recording(path, *(count / source.rate for count in samples))
+        path, *beside = (each and os.fsencode(each).decode(errors="replace") for each in (piece.path, *piece.beside))
+        start_s, end_s, audio_s = (count / source.rate for count in samples)
+        yield Recording(str(path), start_s, end_s, audio_s, json.dumps(beside) if beside else None)
         before += piece.samples
 
 

@@ -12,10 +12,9 @@ from hypothesis import strategies as st
 
 from hydrotone.stream.net import wire
 from hydrotone.stream.store.waterfalls import PackedRow
-from hydrotone.tools.display.answers import Question
 from hydrotone.tools.display.feed import Feed
-from hydrotone.tools.display.stored import StoredFolder
-from tests.display import ask, levels_db, question_about, status
+from hydrotone.tools.display.questions import Question
+from tests.display import ask, ask_desk, desk_of, levels_db, status
 from tests.stored import LINE_POINT, MIDNIGHT, line, message, record, tonals, unchecked, windows
 
 LINE_HZ = 10 + 0.5 * LINE_POINT
@@ -108,7 +107,7 @@ def test_tracks_are_those_of_the_span_in_view():
     (then,) = ask(feed.streams, end_s=8, span_s=5, details=True)["tracks"]
     assert (now["track"], now["frequency_hz"], now["bearing_deg"]) == (2, 200.2, None)
     assert then["track"] == 1
-    assert all(3 < time_s <= 8 and hz == pytest.approx(100 + time_s / 100, abs=1e-3) for time_s, hz, _ in then["path"])
+    assert all(3 < time_s <= 8 and hz == pytest.approx(100 + time_s / 100, abs=1e-3) for time_s, _, hz in then["path"])
 
 
 def test_saved_tracks_have_utc_and_no_formula():
@@ -141,15 +140,11 @@ def test_a_restarted_source_starts_afresh_and_its_earlier_run_stays():
     }
 
 
-def ask_folder(folder, **fields):
-    return folder.answer(question_about(folder.answer(Question()), **fields))
-
-
 def test_stored_results_show_what_the_live_stream_did(tmp_path):
     messages = list(windows(0, 20, epoch=MIDNIGHT - 10))
     record(tmp_path, messages)
     fields = {"end_s": 15, "span_s": 10, "grams": pixels(rows=10, row_s=1), "details": True}
-    stored, live = ask_folder(StoredFolder(tmp_path), **fields), ask(heard(messages).streams, **fields)
+    stored, live = ask_desk(desk_of(tmp_path), **fields), ask(heard(messages).streams, **fields)
     assert stored["utc"] == live["utc"] == MIDNIGHT + 5
     assert [track["track"] for track in stored["tracks"]] == [1, 2]
     assert stored["tracks"][0]["age_s"] == pytest.approx(14.5, abs=1)
@@ -166,18 +161,18 @@ def test_a_view_of_weeks_reads_only_a_few_rows_for_each_on_screen(tmp_path, monk
     record(tmp_path, weeks())
     unpacked, unpack = [], PackedRow.unpack
     monkeypatch.setattr(PackedRow, "unpack", lambda row, gram: unpacked.append(row) or unpack(row, gram))
-    folder = StoredFolder(tmp_path)
-    whole = ask_folder(folder, grams=pixels(0, 3.5, columns=1, rows=56, row_s=DAY_S / 4))
+    folder = desk_of(tmp_path)
+    whole = ask_desk(folder, grams=pixels(0, 3.5, columns=1, rows=56, row_s=DAY_S / 4))
     np.testing.assert_allclose(levels_db(whole, "sbl", 1).ravel(), np.repeat(np.arange(23, 9, -1), 4), atol=0.5)
     assert len(unpacked) < 300
     unpacked.clear()
-    an_hour = ask_folder(folder, end_s=5.5 * DAY_S, grams=pixels(0, 3.5, columns=1, rows=60, row_s=60))
+    an_hour = ask_desk(folder, end_s=5.5 * DAY_S, grams=pixels(0, 3.5, columns=1, rows=60, row_s=60))
     assert (levels_db(an_hour, "sbl", 1) == 15).all()
     assert len(unpacked) < 30
 
 
 def test_each_stored_run_is_a_choice_and_the_newest_comes_first(tmp_path):
     record(tmp_path, chain(windows(0, 1, "a", MIDNIGHT), windows(0, 1, "b", MIDNIGHT + 60)), name="north")
-    reply = StoredFolder(tmp_path).answer(Question())
+    reply = desk_of(tmp_path).answer(Question())
     assert reply["streams"] == ["north, run 2: 2024-06-02 00:01 UTC", "north, run 1: 2024-06-02 00:00 UTC"]
     assert reply["run"] == "b"

@@ -223,7 +223,7 @@ def test_history_health_streams_and_text(browser):
             publisher.send("north", windows(50, 70, epoch=MIDNIGHT, tracks=[3]))
             expect(state).to_have_text("Paused, 20 s back")
             expect(tracks).to_have_text(["2"])
-            page.get_by_text("2024-06-02 00:00:02 UTC").click()
+            page.locator("#vessels").get_by_text("2024-06-02 00:00:02 UTC").click()
             expect(tracks.filter(has_text="1")).to_be_visible()
             page.click("#pause")
             expect(tracks.first).to_have_text("3")
@@ -236,7 +236,9 @@ def test_history_health_streams_and_text(browser):
 
 def test_a_dead_feed_is_plain_and_the_page_reconnects_with_its_token(browser):
     address = free_address()
-    refusals = r"status of 401|WebSocket connection to .* failed"  # Chromium logs these whatever the page does
+    refusals = (
+        r"status of 401|ERR_CONNECTION_|WebSocket connection to .* failed"  # Chromium logs these whatever the page does
+    )
     with publishing() as publisher, serving(address, publisher.endpoint, "secret") as first:
         publisher.wait_for_display()
         publisher.send("north", windows(0, 5))

@@ -58,8 +58,10 @@ def test_a_port_in_use_is_named():
         check(Settings(http=f"127.0.0.1:{taken.getsockname()[1]}"))
 
 
-def test_view_of_a_folder_without_results_is_one_line(tmp_path):
-    done = subprocess.run([*HYDROTONE, "view", tmp_path, "--http", free_address()], capture_output=True, text=True)
+def test_view_of_a_folder_that_never_comes_is_one_line(tmp_path):
+    done = subprocess.run(
+        [*HYDROTONE, "view", tmp_path / "typo", "--http", free_address()], capture_output=True, text=True
+    )
     assert done.returncode == 1
     (complaint,) = done.stderr.splitlines()
     assert "no stored results" in complaint

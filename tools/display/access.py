@@ -1,4 +1,4 @@
-"""Where the display listens, and who may read it."""
+"""Where the display listens, and who may use it."""
 
 import hashlib
 import hmac
@@ -13,6 +13,7 @@ from hydrotone.stream.core.endpoints import split_endpoint
 from hydrotone.stream.core.errors import UserError
 
 _LOGIN_PAGE = Path(__file__).with_name("page") / "login.html"
+_LOGIN_SCRIPT = "/login.js"
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def guard(address: Address, token: str | None) -> Middleware:
     async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
         host = request.headers.get("Host", "").lower()
         if request.headers.get("Origin", f"//{host}").lower().partition("//")[2] != host:
-            raise web.HTTPForbidden(text="Another site's page may not read this display.")
+            raise web.HTTPForbidden(text="Another site's page may not use this display.")
         if not token:
             # A site can point its own name at 127.0.0.1, and would then pass the test of its origin.
             if not is_loopback(_without_port(host)):
@@ -60,6 +61,8 @@ def guard(address: Address, token: str | None) -> Middleware:
             return await handler(request)
         proof = _digest(request.query["token"]) if "token" in request.query else request.cookies.get(cookie, "")
         if not (proof.isascii() and hmac.compare_digest(proof, _digest(token))):
+            if request.path == _LOGIN_SCRIPT:
+                return await handler(request)
             raise web.HTTPUnauthorized(text=_LOGIN_PAGE.read_text(encoding="utf-8"), content_type="text/html")
         response = await handler(request)
         if not response.prepared:

@@ -1,4 +1,4 @@
-"""The web application: the page's files, and the socket on which it asks for results."""
+"""The web application: the page's files, the socket on which it asks for results, and its other requests."""
 
 import asyncio
 import logging
@@ -13,19 +13,22 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from hydrotone.tools.display.access import Address, guard
-from hydrotone.tools.display.answers import Question
-
-Answerer = Callable[[Question], dict[str, Any]]
+from hydrotone.tools.display.desk import Desk
+from hydrotone.tools.display.orders import order_routes
+from hydrotone.tools.display.questions import Question
 
 MAX_PAGES = 100
 _MAX_QUESTION_BYTES = 16_384
+_MAX_ORDER_BYTES = 65_536
 _SHARE_OF_A_CORE = 0.2  # the most that several pages take together
 _BURST_S = 3.0  # over which that share is reckoned
 _PAGE = Path(__file__).with_name("page")
 # Stated here because some systems' own tables call JavaScript plain text, which browsers will not run.
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -35,9 +38,10 @@ _HEADERS = {
 log = logging.getLogger(__name__)
 
 
-def build_app(address: Address, token: str | None, answer: Answerer) -> web.Application:
-    pages = _Pages(answer)
-    app = web.Application(middlewares=[guard(address, token)])
+def build_app(address: Address, token: str | None, desk: Desk) -> web.Application:
+    pages = _Pages(desk.answer)
+    app = web.Application(middlewares=[guard(address, token)], client_max_size=_MAX_ORDER_BYTES)
+    app.add_routes(order_routes(desk))
     app.router.add_get("/feed", pages.converse)
     app.router.add_get("/colour-map.js", _colour_map)
     app.router.add_get(r"/{name:([a-z-]+\.(css|js|svg))?}", _page_file)
@@ -49,7 +53,7 @@ def build_app(address: Address, token: str | None, answer: Answerer) -> web.Appl
 class _Pages:
     """The open pages. Each has at most one answer waiting for it."""
 
-    def __init__(self, answer: Answerer) -> None:
+    def __init__(self, answer: Callable[[Question], dict[str, Any]]) -> None:
         self._answer = answer
         self._sockets: set[web.WebSocketResponse] = set()
         self._paid_until = 0.0  # when the work so far will have come down to its share

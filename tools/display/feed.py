@@ -7,15 +7,19 @@ from collections.abc import Sequence
 import zmq
 import zmq.asyncio
 
-from hydrotone.stream.core.kinds import EVENTS, STATUS, TONALS
+from hydrotone.stream.core.kinds import EVENTS, PASSAGES, STATUS, TONALS
+from hydrotone.stream.core.taps import Wave
+from hydrotone.stream.live.transport import Inbox
 from hydrotone.stream.net import wire
 from hydrotone.stream.net.bodies import typed
 from hydrotone.stream.net.client import connect_display
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.registry import all_kinds
 from hydrotone.tools.display.live import SILENT_S, LiveResults
+from hydrotone.tools.display.sound.recent import RecentSound
 
 MAX_STREAMS = 32
+_AUDIO_LOOK_S = 0.1
 _QUEUE_MESSAGES = 500  # several seconds of one stream; past it the bus drops for us
 
 log = logging.getLogger(__name__)
@@ -29,6 +33,7 @@ class Feed:
 
     def __init__(self, own_name: str) -> None:
         self.streams: dict[str, LiveResults] = {}
+        self.sound: RecentSound | None = None  # of the own stream
         self._own_name = own_name
         self._dropped = 0
 
@@ -37,12 +42,21 @@ class Feed:
             socket.rcvhwm = _QUEUE_MESSAGES
             connect_display(socket, settings)
             for kind in all_kinds().values():
-                if kind.kept or kind in (TONALS, EVENTS):
+                if kind.kept or kind in (TONALS, EVENTS, PASSAGES):
                     socket.subscribe(wire.topic(kind.name))
             socket.subscribe(wire.topic(STATUS.name))
             while True:
                 self.take(await socket.recv_multipart())
                 await asyncio.sleep(0)  # receiving does not yield while messages are queued
+
+    async def listen(self, audio: Inbox | None) -> None:
+        while audio:
+            wave = audio.receive(0)
+            if wave and isinstance(wave.message.body, Wave):
+                if not self.sound or self.sound.run != wave.message.run:
+                    self.sound = RecentSound(wave.message.run)
+                self.sound.add(wave.message)
+            await asyncio.sleep(0 if wave else _AUDIO_LOOK_S)
 
     def take(self, frames: Sequence[bytes]) -> None:
         try:

@@ -1,17 +1,19 @@
 """Recent results in fixed memory: in full for minutes, and ever coarser for days."""
 
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
 from hydrotone.algorithms.arrays import RealArray, decibels
 from hydrotone.tools.display.grams import FLOOR_EVERY, Axis, Records, Rows, Scale, row_of
-from hydrotone.tools.display.results import LINE
 
 _TIER_ROWS = 3000
 _TIER_BYTES = 10_000_000
-_TIER_LINES = 40_000
+_NOTE_PERIODS_S = (1.0, 60.0)
 
 
 class Ring:
@@ -122,27 +124,71 @@ class GramHistory:
             yield Rows(self.axis, kept["start_s"], kept["end_s"], kept["codes"], floor_db)
 
 
-class LineHistory:
-    """Each track's first line in each period, and the newest lines of all."""
+class NoteHistory:
+    """The keys of a kind's messages as they changed: each second for a while, and then each minute."""
 
-    def __init__(self, periods_s: Sequence[float]) -> None:
-        self._rings = [Ring(LINE, _TIER_LINES, period_s) for period_s in periods_s]
+    def __init__(self) -> None:
+        self._tiers: dict[float, deque[tuple[float, dict[str, Any]]]] = {
+            period_s: deque(maxlen=_TIER_ROWS) for period_s in _NOTE_PERIODS_S
+        }
+        self._newest: tuple[float, dict[str, Any]] = (-np.inf, {})
+
+    def add(self, end_s: float, notes: dict[str, Any]) -> None:
+        self._newest = end_s, notes
+        for period_s, tier in self._tiers.items():
+            if not tier or (end_s >= tier[-1][0] + period_s and notes != tier[-1][1]):
+                tier.append(self._newest)
+
+    def at(self, time_s: float) -> dict[str, Any]:
+        if time_s >= self._newest[0]:
+            return self._newest[1]
+        tiers = list(self._tiers.values())
+        tier = next((tier for tier in tiers if tier[0][0] <= time_s), tiers[-1])
+        return tier[max(bisect_right(tier, time_s, key=itemgetter(0)) - 1, 0)][1]
+
+
+class PathHistory:
+    """The records of numbered things, such as tracks: each one's first in each period, and its last before it went.
+
+    `key` names the field with the number. One that is not in a message has gone, and all have after `break_s`.
+    """
+
+    def __init__(self, dtype: np.dtype[np.void], key: str, periods_s: Sequence[float], capacity: int) -> None:
+        self._key = key
+        self._rings = [Ring(dtype, capacity, period_s) for period_s in periods_s]
         self._kept: list[tuple[int, set[float]]] = [(-1, set()) for _ in periods_s]
-        self._newest = np.empty(0, LINE)
+        self._lasts = Ring(dtype, capacity, 0.0)
+        self._newest = np.empty(0, dtype)
 
-    def add(self, end_s: float, lines: Records) -> None:
-        self._newest = lines
-        tracks = lines["track"].tolist()
+    def add(self, end_s: float, records: Records, break_s: float) -> None:
+        numbers = records[self._key].tolist()
+        staying = set(numbers) if len(self._newest) and end_s - self._newest["end_s"][0] <= break_s else ()
+        for place, number in enumerate(self._newest[self._key].tolist()):
+            if number not in staying:
+                self._lasts.append(self._newest[place])
+        self._newest = records
         for index, ring in enumerate(self._rings):
             period = row_of(end_s, ring.period_s)
             kept = self._kept[index][1] if self._kept[index][0] == period else set()
-            for place, track in enumerate(tracks):
-                if track not in kept:
-                    ring.append(lines[place])
-            self._kept[index] = period, kept.union(tracks)
+            for place, number in enumerate(numbers):
+                if number not in kept:
+                    ring.append(records[place])
+            self._kept[index] = period, kept.union(numbers)
 
     def between(self, start_s: float, end_s: float, step_s: float) -> Records:
+        """Records about `step_s` apart, and then those of `closing`."""
         shares = _shares(self._rings, start_s, end_s, step_s)
         parts = [self._rings[index].between(first_s, last_s) for index, first_s, last_s in shares]
+        return np.concatenate([*parts, self.closing(start_s, end_s)[0]])
+
+    def closing(self, start_s: float, end_s: float) -> tuple[Records, RealArray]:
+        """Records among which is each one's last in the span, as finely as it is still known.
+
+        Also gives the time for which each may have gone on after its record.
+        """
+        finest = next((ring for ring in self._rings if ring.oldest_s < end_s - ring.period_s), self._rings[-1])
+        thinned = finest.between(end_s - 2 * finest.period_s, end_s)
         times_s = self._newest["end_s"]
-        return np.concatenate([*parts, self._newest[(start_s < times_s) & (times_s <= end_s)]])
+        exact = [self._lasts.between(start_s, end_s), self._newest[(start_s < times_s) & (times_s <= end_s)]]
+        records = np.concatenate([thinned, *exact])
+        return records, np.where(np.arange(len(records)) < len(thinned), finest.period_s, 0.0)

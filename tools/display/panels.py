@@ -22,7 +22,7 @@ class Panel:
 
     @property
     def has_floor(self) -> bool:
-        return FLOOR in self.gram.layers
+        return FLOOR in self.gram.layers or self.gram.fan
 
     @property
     def scale(self) -> Scale:

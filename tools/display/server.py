@@ -12,11 +12,13 @@ from typing import Any
 from aiohttp import web
 
 from hydrotone.stream.core.errors import UserError
+from hydrotone.stream.live.transport import Inbox
 from hydrotone.stream.settings import Settings
 from hydrotone.tools.display.access import Address, is_loopback
-from hydrotone.tools.display.answers import answer
-from hydrotone.tools.display.app import Answerer, build_app
+from hydrotone.tools.display.app import build_app
+from hydrotone.tools.display.desk import Desk
 from hydrotone.tools.display.feed import Feed
+from hydrotone.tools.display.folder import StoredFolder
 
 
 def page_url(settings: Settings) -> str:
@@ -29,10 +31,10 @@ def check(settings: Settings) -> None:
     _listen(settings).close()
 
 
-def serve(settings: Settings, on_alive: Callable[[], None]) -> None:
+def serve(settings: Settings, on_alive: Callable[[], None], audio: Inbox | None = None) -> None:
     """Show the streams at `settings.publish` until SIGTERM or SIGINT.
 
-    `on_alive` is called once the display listens, and then once a second.
+    `on_alive` is called once the display listens, and then once a second. The source sends its band to `audio`.
     """
     os.nice(5)  # when cores are short, the pipeline comes first
     feed = Feed(settings.name)
@@ -42,17 +44,19 @@ def serve(settings: Settings, on_alive: Callable[[], None]) -> None:
             on_alive()
             await asyncio.sleep(1)
 
-    serve_answers(settings, lambda question: answer(question, feed.streams), lambda: feed.follow(settings), beat)
+    desk = Desk(settings, StoredFolder(settings.out) if settings.out else None, feed)
+    serve_desk(desk, lambda: feed.follow(settings), lambda: feed.listen(audio), beat)
 
 
-def serve_answers(settings: Settings, answerer: Answerer, *jobs: Callable[[], Coroutine[Any, Any, None]]) -> None:
+def serve_desk(desk: Desk, *jobs: Callable[[], Coroutine[Any, Any, None]]) -> None:
     """Serve the page, and run the jobs once it listens. An error in a job ends the serving."""
+    settings = desk.settings
 
     async def main(listener: socket.socket) -> None:
         loop, stop = asyncio.get_running_loop(), asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop.set))
-        app = build_app(Address.parse(settings.http), settings.token, answerer)
+        app = build_app(Address.parse(settings.http), settings.token, desk)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
         await runner.setup()
         try:

@@ -1,91 +1,87 @@
-"""Stored results, read only where the page looks."""
+"""One stored run, read only where the page looks."""
 
 import math
 import time
-from collections.abc import Iterator
-from dataclasses import replace
-from datetime import UTC, datetime
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hydrotone.stream.core.errors import UserError
+from hydrotone.algorithms.arrays import RealArray
+from hydrotone.stream.core.kinds import SOURCE_DEMON, SOURCES
+from hydrotone.stream.core.lines import Detection
+from hydrotone.stream.store.passages import Passage
 from hydrotone.stream.store.reader import Run
-from hydrotone.stream.store.rows import Episode, Record, utc_at
+from hydrotone.stream.store.rows import Record, Recording, utc_at
 from hydrotone.stream.store.sampled import SampledStore
 from hydrotone.stream.store.waterfalls import Row
-from hydrotone.tools.display.answers import Question, answer
+from hydrotone.tools.display import fans
 from hydrotone.tools.display.grams import FLOOR_EVERY, Axis, Records, Rows
 from hydrotone.tools.display.panels import FLOOR, Panel, panels_of
-from hydrotone.tools.display.results import GramInfo, line_records
+from hydrotone.tools.display.results import LINE, SOURCE, GramInfo, Listed, View, lasting_s, records
+from hydrotone.tools.gaps import Gaps
 
 _SAMPLES_A_ROW = 4  # a row on screen is the mean of at most this many stored rows
-_LINES_WITHIN_S = 30.0  # how much of each step is searched for tracks
 _TILE_ROWS = 32
-_REFRESH_S = 2.0
-
-
-class StoredFolder:
-    """Each run in a folder is one choice of stream, newest first. The folder may still be growing."""
-
-    def __init__(self, folder: Path) -> None:
-        self._store = SampledStore(folder)
-        self._streams: dict[str, StoredResults] = {}
-        self._refresh()
-
-    def answer(self, question: Question) -> dict[str, Any]:
-        try:
-            if time.monotonic() - self._refreshed > _REFRESH_S:
-                self._refresh()
-            return answer(question, self._streams)
-        except UserError as error:
-            return answer(question, {}) | {"fault": str(error)}
-
-    def _refresh(self) -> None:
-        runs = self._store.runs()
-        self._store.refresh()
-        known = {results.run: results for results in self._streams.values()}
-        streams = {}
-        for number, run in enumerate(runs, 1):
-            began = datetime.fromtimestamp(run.start_utc or run.recorded, UTC)
-            name = run.stream if number == 1 == len(runs) else f"{run.stream}, run {number}: {began:%Y-%m-%d %H:%M} UTC"
-            unchanged = run.run in known and known[run.run].extent_s == (run.start_s, run.end_s)
-            streams[name] = known[run.run] if unchanged else StoredResults(self._store, run)
-        self._streams, self._refreshed = dict(reversed(streams.items())), time.monotonic()
+_GROWING_S = 10.0  # a run that is being written reaches its file far more often
 
 
 class StoredResults:
-    """One run, as far as it had been written."""
+    """One run, as far as it had been written. `stamps` are those of its files then."""
 
     def __init__(self, store: SampledStore, run: Run) -> None:
         self.run, self.extent_s = run.run, (run.start_s, run.end_s)
-        self._store, self._settings = store, run.settings
+        self.store, self.settings, self.stamps = store, run.settings, store.stamps(run.run)
+        # The last file may grow, which only adds rows.
+        self.edition = hash((self.stamps[:-1], len(self.stamps), run.start_s)) % 2**32
         # A pipe gets UTC only after some seconds, so its run has none at the start.
         self._known = (run.end_s, run.end_utc) if run.start_utc is None else (run.start_s, run.start_utc)
+        self.grew_at = -math.inf  # by the monotonic clock
+        self._lasting_s = lasting_s(run.settings)
+        # A page asks the same again each second.
+        self.tracks = lru_cache(4)(self._tracks)
+        self.lines = lru_cache(4)(self._lines)
+        self.sources = lru_cache(4)(self._sources)
+        self.utc_at = lru_cache(16)(self._utc_at)
+        self._row_at = lru_cache(32)(store.row_near)
 
     @cached_property
     def grams(self) -> dict[str, GramInfo]:
-        last_s = self.extent_s[1]
-        kinds = [kind for kind in self._store.kinds(self.run) if self._store.has_beam(self.run, kind, 0)]
-        rows = [_row_at(self._store, self.run, kind, last_s) for kind in kinds]
+        kinds = self.store.kinds(self.run)
+        rows = filter(None, (self.store.last_row(self.run, kind, kind == SOURCE_DEMON.name) for kind in kinds))
         return {
-            panel.name: GramInfo(panel, Axis(*row.grid), last_s)
+            panel.name: GramInfo(
+                panel, Axis(*row.grid), row.end_s, fans.directions_of(row.details) if row.gram.fan else None
+            )
             for row in rows
             for panel in panels_of(row.kind, row.gram)
         }
 
-    def notes(self, gram: str, time_s: float) -> dict[str, Any]:
-        return _row_at(self._store, self.run, self.grams[gram].panel.kind, time_s).details
+    @cached_property
+    def gaps(self) -> Gaps:
+        told = [(each.start_s, each.end_s) for each in self.store.episodes(self.run) if each.event != "vessel"]
+        return Gaps([*told, *self.store.holes(self.run)])
 
-    def rows(self, gram: str, start_s: float, end_s: float, row_s: float) -> Iterator[Rows]:
+    @cached_property
+    def recordings(self) -> list[Recording]:
+        return self.store.recordings(self.run)
+
+    def notes(self, gram: str, time_s: float, beam: int = 0) -> dict[str, Any]:
+        info = self.grams[gram]
+        row = self._row_at(self.run, info.panel.kind, time_s, 0 if info.fan else beam)
+        row = row or self.store.last_row(self.run, info.panel.kind)
+        return row.details if row else {}
+
+    def rows(self, gram: str, start_s: float, end_s: float, row_s: float, beam: int = 0) -> Iterator[Rows]:
         panel, tile_s = self.grams[gram].panel, _TILE_ROWS * row_s
         start_s, end_s = max(start_s, self.extent_s[0]), min(end_s, self.extent_s[1])
-        numbers = range(math.floor(start_s / tile_s), math.floor(end_s / tile_s) + 1)
-        # A tile that the run has not filled yet is read again once the run has grown.
         tiles = [
-            _tile(self._store, self.run, panel, row_s, n, min(self.extent_s[1], (n + 2) * tile_s)) for n in numbers
+            _tile(
+                self.store, self.run, panel, beam, row_s, n, self.store.stamps(self.run, n * tile_s, (n + 1) * tile_s)
+            )
+            for n in range(math.floor(start_s / tile_s), math.floor(end_s / tile_s) + 1)
         ]
         if filled := [tile for tile in tiles if len(tile)]:
             kept = np.concatenate(filled)
@@ -96,68 +92,105 @@ class StoredResults:
             floor_db = kept["floor"] if panel.has_floor else None
             yield Rows(self.grams[gram].axis, starts_s[wanted], ends_s[wanted], kept["codes"], floor_db)
 
-    def lines(self, start_s: float, end_s: float, step_s: float) -> Records:
-        return _lines(self._store, self.run, start_s, min(end_s, self.extent_s[1] + step_s), step_s)
+    def fan_at(self, gram: str, time_s: float) -> Rows | None:
+        info = self.grams[gram]
+        row = self._row_at(self.run, info.panel.kind, time_s, 0)
+        if row is None:
+            return None
+        level_db, floor_db = row.levels_db[0], fans.floor_of(row.levels_db[0])
+        start_s, end_s = np.tile([[row.start_s], [row.end_s]], len(level_db))
+        floors_db = np.tile(floor_db[::FLOOR_EVERY], (len(level_db), 1))
+        return Rows(info.axis, start_s, end_s, info.panel.scale.encode(level_db - floor_db), floors_db)
 
-    def vessels(self) -> list[dict[str, Any]]:
-        return [
-            episode._asdict() | {"utc": episode.end_utc, "ended": True}
-            for episode in self._episodes
-            if episode.event == "vessel"
-        ]
+    def vessels(self) -> list[Passage]:
+        return self._passages
+
+    def vessel_lines(self, passage: Passage) -> tuple[list[float], list[float]]:
+        return self.store.passage_lines(self.run, passage)
 
     def records(self, time_s: float) -> list[Record]:
-        return [row for kind in self._tables if (row := self._store.record_before(self.run, kind, time_s))]
-
-    def utc_at(self, time_s: float) -> float | None:
-        return _utc_at(self._store, self.run, time_s, self.extent_s[1]) or utc_at(time_s, *self._known)
+        kinds = (kind for kind in self._tables if kind != SOURCES.name)
+        return [row for kind in kinds if (row := self.store.record_before(self.run, kind, time_s))]
 
     def health(self) -> dict[str, Any]:
-        gaps_s = [episode.end_s - episode.start_s for episode in self._episodes if episode.event != "vessel"]
-        source = [Path(name).name for name in self._settings.get("source", [])[:3]]
-        return {"state": "stored", "source": source, "gaps": len(gaps_s), "gap_s": sum(gaps_s)}
+        return {
+            "state": "stored",
+            "growing": time.monotonic() - self.grew_at < _GROWING_S,
+            "source": [Path(name).name for name in self.settings.get("source", [])[:3]],
+            "gaps": len(self.gaps),
+            "gap_s": float((self.gaps.ends_s - self.gaps.starts_s).sum()),
+        }
+
+    def _tracks(self, view: View, most: int) -> Listed:
+        extents = self._extents
+        extents = extents[(extents["start_s"] < view.end_s) & (extents["end_s"] > view.start_s)]
+        extents = extents[(extents["high_hz"] >= view.low_hz) & (extents["low_hz"] <= view.high_hz)]
+        since_s = view.end_s - self._lasting_s
+        ranks = np.lexsort(
+            (extents["start_s"] - extents["end_s"], extents["end_s"] < since_s, extents["track"] != view.picked)
+        )
+        chosen = extents["track"][ranks[:most]]
+        # A track starts with the audio behind its first line, so it may have no line yet.
+        last = self._aged(self.store.track_ends(self.run, chosen, "last", view.end_s).values())
+        return Listed(last, last["end_s"] >= since_s, len(extents) - len(chosen) + len(last))
+
+    def _lines(self, start_s: float, end_s: float, step_s: float) -> Records:
+        found = self.store.detections_at(self.run, self._steps(start_s, end_s, step_s), min(step_s, self._lasting_s))
+        return self._aged(line for line in found if line.end_s > start_s)
+
+    def _sources(self, start_s: float, end_s: float, step_s: float) -> Records:
+        if SOURCES.name not in self._tables:
+            return np.empty(0, SOURCE)
+        found = self.store.records_at(self.run, SOURCES.name, self._steps(start_s, end_s, step_s))
+        return records(SOURCE, (row.cells for row in found if row.end_s > start_s))
+
+    def _steps(self, start_s: float, end_s: float, step_s: float) -> list[float]:
+        """Evenly spaced over the part of the span that has audio, so that none is lost on a gap."""
+        first_s, last_s = self.gaps.fold(np.clip([start_s, end_s], *self.extent_s))
+        step_s *= max((last_s - first_s) / (end_s - start_s), 1e-6)
+        folded_s = np.arange(math.floor(first_s / step_s) + 1, last_s / step_s) * step_s
+        return [*self.gaps.unfold(folded_s).tolist(), end_s]
+
+    def _aged(self, found: Iterable[Detection]) -> Records:
+        lines = records(LINE, map(vars, found))
+        firsts = self.store.track_ends(self.run, lines["track"], "first", self.extent_s[1])
+        lines["age_s"] = lines["end_s"] - [
+            firsts[track].end_s if track in firsts else np.nan for track in lines["track"].tolist()
+        ]
+        return lines
+
+    def _utc_at(self, time_s: float) -> float | None:
+        return self.store.utcs_at(self.run, [time_s])[0] or utc_at(time_s, *self._known)
+
+    @cached_property
+    def _extents(self) -> Records:
+        return self.store.track_extents(self.run)
 
     @cached_property
     def _tables(self) -> list[str]:
-        return list(self._store.tables(self.run))
+        return list(self.store.tables(self.run))
 
     @cached_property
-    def _episodes(self) -> list[Episode]:
-        return self._store.episodes(self.run)
+    def _passages(self) -> list[Passage]:
+        return self.store.passages(self.run)
 
 
-@lru_cache(maxsize=16)
-def _row_at(store: SampledStore, run: str, kind: str, time_s: float) -> Row:
-    return store.row_near(run, kind, time_s)
-
-
-@lru_cache(maxsize=16)
-def _utc_at(store: SampledStore, run: str, time_s: float, _written_s: float) -> float | None:
-    return store.utcs_at(run, [time_s])[0]
-
-
-@lru_cache(maxsize=96)
-def _tile(store: SampledStore, run: str, panel: Panel, row_s: float, number: int, _written_s: float) -> Records:
-    samples = _TILE_ROWS * _SAMPLES_A_ROW
-    times_s = np.arange(number * samples, (number + 1) * samples + 1) * row_s / _SAMPLES_A_ROW
-    rows = store.rows_at(run, panel.kind, times_s.tolist())
-    records = []
+@lru_cache(maxsize=128)
+def _tile(store: SampledStore, run: str, panel: Panel, beam: int, row_s: float, number: int, _: Hashable) -> Records:
+    """The last argument changes with the files, so that a tile is read again when they have."""
+    samples = _TILE_ROWS * (1 if panel.gram.fan else _SAMPLES_A_ROW)  # a fan's rows are long already, and large
+    times_s = np.arange(number * samples, (number + 1) * samples + 1) * (row_s * _TILE_ROWS / samples)
+    rows = store.rows_at(run, panel.kind, times_s.tolist(), 0 if panel.gram.fan else beam)
+    kept = []
     for row in rows:
-        layers = dict(zip(row.gram.layers, row.levels_db, strict=True))
-        level_db = layers[panel.layer]
-        floor_db = layers.get(FLOOR, np.zeros_like(level_db))
-        records.append((row.start_s, row.end_s, panel.scale.encode(level_db - floor_db), floor_db[::FLOOR_EVERY]))
-    return np.array(records, Axis(*rows[0].grid).row_type if rows else None)
+        level_db, floor_db = _level_and_floor(row, panel, beam)
+        kept.append((row.start_s, row.end_s, panel.scale.encode(level_db - floor_db), floor_db[::FLOOR_EVERY]))
+    return np.array(kept, Axis(*rows[0].grid).row_type if rows else None)
 
 
-@lru_cache(maxsize=8)
-def _lines(store: SampledStore, run: str, start_s: float, end_s: float, step_s: float) -> Records:
-    times_s = np.arange(math.floor(start_s / step_s) + 1, end_s / step_s) * step_s
-    found = store.detections_at(run, [*times_s.tolist(), end_s], min(step_s, _LINES_WITHIN_S))
-    starts_s = store.track_starts_s(run, sorted({row.track for row in found}))
-    # Both starts lie one measurement before their ends, so their difference is the track's age.
-    return line_records(
-        replace(row, age_s=max(row.start_s - starts_s.get(row.track, math.nan), 0))
-        for row in found
-        if row.end_s > start_s
-    )
+def _level_and_floor(row: Row, panel: Panel, direction: int) -> tuple[RealArray, RealArray]:
+    layers = dict(zip(row.gram.layers, row.levels_db, strict=True))
+    level_db = layers[panel.layer]
+    if row.gram.fan:
+        return level_db[direction], fans.floor_of(level_db)
+    return level_db, layers.get(FLOOR, np.zeros_like(level_db))

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from hydrotone.stream.core.kind import Columns, columns_of
+from hydrotone.stream.store.marks import Mark, Marks
 from hydrotone.stream.store.passages import Hour, Passage
 from hydrotone.stream.store.reader import Run, Store
 from hydrotone.stream.store.rows import DETECTION_ROW_COLUMNS, Episode, Track, all_columns
@@ -34,6 +35,8 @@ def tables(store: Store) -> Iterator[Table]:
     yield Table("events", columns_of(Episode) | labels, rows(store.episodes))
     yield Table("vessels", columns_of(Passage) | labels, rows(store.passages))
     yield Table("presence", columns_of(Hour) | labels, rows(store.presence))
+    if (marks := Marks(store.folder)).path.exists():
+        yield Table("marks", columns_of(Mark), iter(marks.read()))
     declared: dict[str, Columns] = {}
     for run in runs:
         for kind, columns in store.tables(run.run).items():

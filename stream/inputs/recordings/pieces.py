@@ -19,6 +19,7 @@ class Piece:
     path: Path
     first_index: int
     samples: int
+    beside: tuple[Path | None, ...] = ()  # all the files side by side, in channel order; None is a missing one
 
 
 def one_a_take(line: Iterable[Placed]) -> Iterable[Placed]:
@@ -32,10 +33,10 @@ def pieces_of(line: list[Placed]) -> list[Piece]:
 
 def _pieces(take: Take, index: int) -> Iterator[Piece]:
     """What a file holds between its runs, such as a marker, goes with the run before."""
-    file = take.lead
+    file, beside = take.lead, tuple(each.path if each else None for each in take.files if len(take.files) > 1)
     if not file.header.runs:
-        yield Piece(file.path, index, take.samples)
+        yield Piece(file.path, index, take.samples, beside)
         return
     edges = [0, *(run.first for run in file.runs[1:]), file.header.samples]
     for run, (first, stop) in zip(file.runs, itertools.pairwise(edges), strict=True):
-        yield Piece(file.path, index + run.index - (run.first - first), stop - first)
+        yield Piece(file.path, index + run.index - (run.first - first), stop - first, beside)

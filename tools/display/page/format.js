@@ -9,6 +9,10 @@ export const fixed = (value, decimals) => (Number.isFinite(value) ? value.toFixe
 /** Without trailing zeros. */
 export const short = (value) => String(Number(value.toFixed(4))).replace("-", "−");
 
+/** A bearing or an elevation. One that rounds to 360 is north, which is 0. */
+export const degrees = (value, decimals = 0) =>
+  Number.isFinite(value) ? fixed(Number(value.toFixed(decimals)) % 360, decimals) : "";
+
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function duration(seconds) {
@@ -20,7 +24,7 @@ export function duration(seconds) {
 const isoText = (unixS) => new Date(Math.round(unixS * 1000)).toISOString();
 
 /** The time of day in UTC if that is known, else the time since the first sample. */
-function clock(timeS, tenths = false, offsetS = feed.utcOffsetS) {
+export function clock(timeS, tenths = false, offsetS = feed.utcOffsetS) {
   const end = tenths ? 21 : 19;
   if (offsetS !== null) return isoText(timeS + offsetS).slice(11, end);
   const sinceS = Math.max(timeS, 0) + 1e-6;

@@ -1,7 +1,8 @@
 // The mouse, pen and fingers on a waterfall.
 
 import { moveComb } from "./combs.js";
-import { toothAt, trackAt } from "./overlays.js";
+import { toothAt } from "./overlays.js";
+import { pickAtCursor, point } from "./readout.js";
 import { change, clamp, view } from "./state.js";
 import { scrollTo, spanS, topS, zoomTime } from "./time.js";
 import { range, resetZoom, setRange, zoom } from "./zoom.js";
@@ -17,7 +18,8 @@ export function attachGestures(panel) {
 
   const tooth = (event) => {
     const reachPx = event.pointerType === "touch" ? 14 : 5;
-    return kind === "direction" ? null : toothAt(panel.boxes().plot, event.offsetX, event.offsetY, reachPx);
+    if (kind === "direction") return null;
+    return toothAt(panel.boxes().plot, event.offsetX, event.offsetY, reachPx, Boolean(view.zooms[kind]));
   };
   const begin = (event) => {
     const [start, other] = fingers.values();
@@ -34,9 +36,9 @@ export function attachGestures(panel) {
   canvas.addEventListener("pointermove", (event) => {
     if (fingers.has(event.pointerId)) {
       fingers.set(event.pointerId, [event.offsetX, event.offsetY]);
-      follow(drag, kind, ...fingers.values());
+      follow(drag, panel, ...fingers.values());
     } else {
-      point(panel, event);
+      point(panel, event.offsetX, event.offsetY);
       canvas.style.cursor = tooth(event) ? "ew-resize" : "";
     }
   });
@@ -44,8 +46,8 @@ export function attachGestures(panel) {
     canvas.addEventListener(type, (event) => {
       if (!fingers.delete(event.pointerId)) return;
       if (type === "pointerup" && !drag.moved) {
-        point(panel, event);
-        change({ selected: view.hovered, hovered: null });
+        point(panel, event.offsetX, event.offsetY, event.pointerType === "touch");
+        pickAtCursor();
       }
       begin();
     });
@@ -57,27 +59,21 @@ export function attachGestures(panel) {
   canvas.addEventListener("wheel", (event) => turnWheel(panel, event), { passive: false });
 }
 
-function point(panel, event) {
-  const { plot } = panel.boxes();
-  const { offsetX: x, offsetY: y, clientX, clientY } = event;
-  if (x < plot.left || x > plot.right || y > plot.bottom) return change({ cursor: null, hovered: null });
-  const share = Math.max(y - plot.top, 0.5) / plot.height;
-  const cursor = { panel, kind: panel.kind, place: plot.atX(x), share, clientX, clientY };
-  change({ cursor, hovered: trackAt(plot, panel.kind, x, y)?.track ?? null });
-}
-
-function follow(drag, kind, [x, y], second) {
-  const { plot, start, other, held } = drag;
+function follow(drag, { kind, isTimed }, [x, y], second) {
+  const { plot, start, other } = drag;
   const [across, down] = [x - start[0], y - start[1]];
-  drag.moved ||= Math.hypot(across, down) > CLICK_PX;
-  if (!drag.moved) return;
+  if (!drag.moved) {
+    if (Math.hypot(across, down) <= CLICK_PX) return;
+    if (Math.abs(down) > Math.abs(across)) drag.held = null; // it is a scroll that began on a tooth
+    drag.moved = true;
+  }
   view.cursor = null;
-  if (held) return moveComb(held.comb, plot.atX(x) / held.number);
+  if (drag.held) return moveComb(drag.held.index, plot.atX(x) / drag.held.number);
 
   const stretch = second ? Math.max(Math.abs(start[0] - other[0]), 20) / Math.max(Math.abs(x - second[0]), 20) : 1;
   const low = plot.atX(start[0]) - plot.reach(x - plot.left) * stretch;
   setRange(kind, low, low + plot.reach(plot.width) * stretch);
-  drag.scrolls ||= !second && Math.abs(down) > Math.max(SCROLL_PX, Math.abs(across) / 2);
+  drag.scrolls ||= isTimed && !second && Math.abs(down) > Math.max(SCROLL_PX, Math.abs(across) / 2);
   if (drag.scrolls) scrollTo(plot.atY(plot.top - down));
 }
 
@@ -94,14 +90,14 @@ function turnWheel(panel, event) {
     // A pinch on a touchpad comes as small turns with Ctrl.
     zoom(panel.kind, Math.exp(clamp(down / (event.ctrlKey ? 100 : 400), -1, 1)), plot.atX(event.offsetX));
   }
-  point(panel, event);
+  point(panel, event.offsetX, event.offsetY);
 }
 
 export function attachTimeWheel(row) {
   let turned = -Infinity;
   const turn = (event) => {
     event.preventDefault();
-    if (event.timeStamp - turned < TIME_WHEEL_MS) return;
+    if (!row.first() || event.timeStamp - turned < TIME_WHEEL_MS) return;
     turned = event.timeStamp;
     const { plot } = row.first().boxes();
     const y = event.clientY - row.first().canvas.getBoundingClientRect().top;

@@ -29,7 +29,7 @@ export class Gram {
   }
 
   /** What to ask the server for, so as to fill `box`. */
-  request(box) {
+  request(box, beam) {
     // Never more pixels than the screen has, or the browser would drop some of them.
     const density = Math.min(1, devicePixelRatio);
     const rows = clamp(Math.floor(box.height * density), 1, MAX_ROWS - 1);
@@ -40,6 +40,7 @@ export class Gram {
       columns: clamp(Math.floor(box.width * density), 1, MAX_COLUMNS),
       rows: rows + 1,
       row_s: Number(((endS - startS) / rows).toPrecision(6)),
+      beam,
     };
     const continues = JSON.stringify(area) === JSON.stringify(this.area) && endS >= this.#endS;
     return { area, held_s: continues ? this.#heldS : null };
@@ -54,6 +55,11 @@ export class Gram {
     this.#heldS = reply.held_s;
     this.#endS = endS;
     if (heldS === null || performance.now() - this.#levelled > LEVELS_EVERY_MS) this.#setLevels();
+  }
+
+  /** Ask for every row anew. The old ones stay on screen meanwhile. */
+  expire() {
+    this.#heldS = null;
   }
 
   decibels(code) {

@@ -7,21 +7,24 @@ import { spanS } from "./time.js";
 
 const SLOW_S = 0.5;
 const SAMPLED_S = 1200; // see stored.py
+const MISSED = "The run was over before this display started. If it was stored, “hydrotone view” shows it.";
 
 /** The word in the header, its tone, and the banner's explanation if the feed needs one. */
 function condition() {
   const { state, silent_s: silentS } = feed.health;
   if (feed.link === "lost")
     return ["No connection", "bad", "The display's server does not answer. Trying again by itself."];
+  if (feed.link === "refused") return ["Token refused", "bad", "The display's token has changed. Reload to enter it."];
   if (feed.link === "connecting") return ["Connecting", "warn", "Reaching the display's server."];
   if (feed.fault) return ["Cannot read", "bad", feed.fault];
+  if (feed.run === null && !feed.is_live) return ["Waiting for results", "warn", "The folder holds none yet."];
   if (feed.run === null) return ["Waiting for a stream", "warn", "Nothing has been published yet."];
   if (state === "silent") return ["Feed lost", "bad", `Nothing has come from the pipeline for ${duration(silentS)}.`];
   if (state === "stalled") return ["No audio", "bad", "The pipeline is up, but no audio is being analysed."];
-  if (state === "stored") return ["Stored", ""];
-  if (state === "ended") return ["Ended", "warn"];
-  if (!Object.keys(feed.axes).length)
-    return ["Starting", "warn", "The first start compiles code, which can take a minute."];
+  if (state === "stored") return feed.health.growing ? ["Stored, growing", "good"] : ["Stored", ""];
+  const isEmpty = !Object.keys(feed.axes).length;
+  if (state === "ended") return ["Ended", "warn", isEmpty ? MISSED : null];
+  if (isEmpty) return ["Starting", "warn", "Waiting for the first results."];
   return view.endS === null ? ["Live", "good"] : [`Paused, ${duration(feed.last_s - view.endS)} back`, "warn"];
 }
 
@@ -30,7 +33,12 @@ function figures() {
   const { latency_s: latency, gaps, gap_s: gapS, shed, rejected, channels, state } = feed.health;
   const gapFigure = ["Gaps", gaps ? `${gaps} (${duration(gapS)})` : "0", gaps, "Stretches that were not analysed"];
   if (state === "stored") {
-    const sampled = ["View", "sampled", true, "A view this long can miss brief sounds. Choose fewer seconds a row."];
+    const sampled = [
+      "Waterfalls",
+      "sampled",
+      true,
+      "At this scale they can miss brief sounds. The lists are complete.",
+    ];
     const lengthS = feed.last_s - feed.first_s;
     return [
       ...(Math.min(spanS(), lengthS) > SAMPLED_S ? [sampled] : []),

@@ -2,9 +2,11 @@
 
 import { find, make, setText } from "./dom.js";
 import { ink, label, rule, surface } from "./draw.js";
-import { dayAndMonth, fixed, timeTicks } from "./format.js";
+import { FanPanel } from "./fan.js";
+import { dayAndMonth, degrees, fixed, timeTicks } from "./format.js";
 import { attachTimeWheel } from "./gestures.js";
 import { Panel } from "./panel.js";
+import { beamDeg, shownSource } from "./sources.js";
 import { change, feed, view } from "./state.js";
 import { spanS, topS } from "./time.js";
 
@@ -23,6 +25,12 @@ const beams = {
   unit: "dB over mean",
   across: (axis) => (axis.axis === "elevation" ? "Elevation (°)" : "Bearing (°)"),
 };
+const modulation = {
+  axisKind: "modulation",
+  look: LOOKS.spectrum,
+  unit: "dB re 100 %",
+  across: () => "Modulation (Hz)",
+};
 const mirrored = (axis) => (axis.mirror ? ", mirrored" : "");
 
 function demonCaption({ shaft_hz: shaft, blade_hz: blade, blades }) {
@@ -36,7 +44,7 @@ function demonCaption({ shaft_hz: shaft, blade_hz: blade, blades }) {
 function rtfmCaption({ channel, bearing_deg: bearing, elevation_deg: elevation }) {
   const direction = bearing ?? elevation ?? null;
   if (channel) return `channel ${channel}`;
-  return direction === null ? "denoised" : `beam at ${fixed(direction, 0)}°`;
+  return direction === null ? "denoised" : `beam at ${degrees(direction)}°`;
 }
 
 // What the built-in panels have beyond their declarations.
@@ -48,15 +56,21 @@ const PANELS = {
     ...frequency,
   },
   fft: { title: "FFT", caption: () => "the same audio, dB over noise", look: LOOKS.spectrum, ...frequency },
+  beams: {
+    title: "Beam",
+    caption: (axis) => `at ${degrees(beamDeg())}°${mirrored(axis)}, dB over noise`,
+    beam: beamDeg,
+    look: LOOKS.spectrum,
+    ...frequency,
+  },
   lofar: { title: "LOFAR", caption: () => "long windows", look: LOOKS.spectrum, ...frequency },
   rtfm: { title: "RTFM", caption: rtfmCaption, look: LOOKS.sparse, ...frequency, unit: "dB over noise" },
-  demon: {
-    title: "DEMON",
-    caption: demonCaption,
-    look: LOOKS.spectrum,
-    axisKind: "modulation",
-    across: () => "Modulation (Hz)",
-    unit: "dB re 100 %",
+  demon: { title: "DEMON", caption: demonCaption, ...modulation },
+  source_demon: {
+    title: "Source DEMON",
+    caption: (axis) => (shownSource() ? `S${shownSource()}: ${demonCaption(axis)}` : "no source is in view"),
+    beam: shownSource,
+    ...modulation,
   },
   "bearings-broadband": {
     title: "Bearing",
@@ -72,6 +86,18 @@ const PANELS = {
   },
 };
 
+const FAN = {
+  gram: "beams",
+  title: "Frequency–bearing",
+  verticalTitle: "Frequency–elevation",
+  caption: (axis) => `at the top of the view${mirrored(axis)}`,
+  look: LOOKS.spectrum,
+  ...frequency,
+};
+const MAIN_ROW = ["sbl", "fft", "beams"];
+const OFF_AT_FIRST = ["beams", "source_demon", "bearings-narrowband"];
+const NARROW = matchMedia("(max-width: 640px)"); // there is room for one panel only
+
 /** For any other panel that the server describes. One in Hz zooms with the band if it covers the same. */
 function declaredSpec(name, axis) {
   const own = { id: `panel-${name}`, title: axis.title, caption: () => "" };
@@ -81,20 +107,20 @@ function declaredSpec(name, axis) {
   return { ...frequency, ...own, axisKind, look: LOOKS.spectrum, unit: axis.reference && axis.has_floor ? null : "dB" };
 }
 
-export const panels = Object.entries(PANELS).map(([name, spec]) => new Panel(name, spec));
-export const rows = [makeRow(panels.slice(0, 2), "row main"), makeRow(panels.slice(2), "row")];
+export const fanPanel = new FanPanel("fan", FAN);
+export const panels = [...Object.entries(PANELS).map(([name, spec]) => new Panel(name, spec)), fanPanel];
+export const rows = [true, false].map((isMain) => makeRow(isMain));
 export const shownPanels = () => panels.filter((panel) => !panel.element.hidden);
 
-const switchedOff = new Set(["bearings-narrowband"]);
 const switches = new Map(panels.map((panel) => [panel, makeSwitch(panel)]));
-let alone = null;
 
-function makeRow(members, className) {
-  const element = make("div", { className });
+function makeRow(isMain) {
+  const members = panels.filter((panel) => MAIN_ROW.includes(panel.name) === isMain);
+  const element = make("div", { className: isMain ? "row main" : "row" });
   const axis = make("canvas", { className: "time-axis" });
   element.append(axis, ...members.map((panel) => panel.element));
   find("#panels").append(element);
-  const row = { element, axis, members, first: () => members.find((panel) => !panel.element.hidden) };
+  const row = { element, axis, members, first: () => members.find((panel) => panel.isTimed && !panel.element.hidden) };
   attachTimeWheel(row);
   return row;
 }
@@ -102,19 +128,22 @@ function makeRow(members, className) {
 function makeSwitch(panel) {
   const button = make("button", { type: "button", title: "Show or hide this panel" });
   button.onclick = () => {
-    if (panel.element.hidden) switchedOff.delete(panel.name);
-    else if (shownPanels().length > 1) switchedOff.add(panel.name);
-    alone = null;
-    change();
+    if (NARROW.matches) return change({ alone: panel.name });
+    const isOn = panel.element.hidden || shownPanels().length === 1;
+    change({ switched: { ...view.switched, [panel.name]: isOn }, alone: null });
   };
   const enlarge = panel.element.querySelector("button");
   enlarge.title = enlarge.ariaLabel = "Enlarge or restore this panel";
-  enlarge.onclick = () => {
-    alone = alone ? null : panel;
-    change();
-  };
+  enlarge.onclick = () => change({ alone: view.alone === panel.name ? null : panel.name });
   find("#panel-switches").append(button);
   return button;
+}
+
+function wantedPanels() {
+  const filled = panels.filter((panel) => panel.axis);
+  const alone = filled.find(({ name }) => name === view.alone);
+  const on = filled.filter(({ name }) => view.switched[name] ?? !OFF_AT_FIRST.includes(name));
+  return alone ? [alone] : NARROW.matches || !on.length ? filled.slice(0, 1) : on;
 }
 
 function addDeclaredPanels() {
@@ -131,9 +160,9 @@ function addDeclaredPanels() {
 /** Show the panels that have data and are wanted, and measure them. */
 export function arrangePanels() {
   addDeclaredPanels();
-  if (!alone?.axis) alone = null;
+  const wanted = wantedPanels();
   for (const [panel, button] of switches) {
-    const shown = Boolean(panel.axis) && (alone ? panel === alone : !switchedOff.has(panel.name));
+    const shown = wanted.includes(panel);
     panel.element.hidden = !shown;
     button.hidden = !panel.axis;
     button.ariaPressed = shown;
@@ -143,9 +172,12 @@ export function arrangePanels() {
     caption.title = shown ? panel.spec.caption(panel.axis) : "";
     setText(caption, caption.title);
   }
-  for (const row of rows) row.element.hidden = !row.first();
+  for (const row of rows) {
+    row.element.hidden = row.members.every((panel) => panel.element.hidden);
+    row.axis.hidden = !row.first();
+  }
   for (const panel of shownPanels()) panel.measure();
-  const heights = shownPanels().map((panel) => panel.boxes().plot.height);
+  const heights = wanted.filter((panel) => panel.isTimed).map((panel) => panel.boxes().plot.height);
   if (heights.length) view.heightPx = Math.max(...heights);
 }
 

@@ -10,7 +10,7 @@ export class Spectrum {
 
   draw(context, strip, gram, unit) {
     strip.fill(context, ink.blank);
-    const row = gram.area && gram.newestRow();
+    const row = gram?.area && gram.newestRow();
     if (!row) return;
     const floors = gram.floorDb ?? new Float32Array(row.length);
     const levels = Array.from(row, (code, column) => floors[column] + gram.decibels(code));

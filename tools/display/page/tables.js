@@ -1,6 +1,6 @@
 // For each kind that is kept as a table, its last row up to the top of the view.
 
-import { find, keepChildren, make, setText } from "./dom.js";
+import { fillList, find, keepChildren, make, setText } from "./dom.js";
 import { dateAndClock, short } from "./format.js";
 import { feed } from "./state.js";
 
@@ -15,22 +15,14 @@ function makeTable() {
   return details;
 }
 
-function makeCell() {
-  const cell = make("div");
-  cell.append(make("dt"), make("dd"));
-  return cell;
-}
-
-function fillCell(cell, [name, value]) {
-  setText(cell.firstChild, name);
-  setText(cell.lastChild, text(value));
-}
-
 function fillTable(details, [kind, { end_s: endS, cells }]) {
   setText(details.querySelector("b"), kind);
   setText(details.querySelector("small"), dateAndClock(endS));
   const shown = Object.entries(cells).filter(([name]) => !isTime(name));
-  keepChildren(details.lastChild, shown, ([name]) => name, makeCell, fillCell);
+  fillList(
+    details.lastChild,
+    shown.map(([name, value]) => [name, text(value)]),
+  );
 }
 
 export function showTables() {

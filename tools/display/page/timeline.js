@@ -1,4 +1,4 @@
-// The bar that shows all the history, oldest on the left, with the passages and the part in view.
+// The bar that shows all the history, oldest on the left, with the share that was analysed, the passages and the part in view.
 
 import { find } from "./dom.js";
 import { Box, ink, label, rule, surface } from "./draw.js";
@@ -17,14 +17,20 @@ export function drawTimeline() {
   const { context } = surface(canvas);
   if (feed.last_s <= feed.first_s) return;
   const box = bar();
-  const part = (startS, endS, top, height) => {
-    const width = Math.max(box.x(endS) - box.x(startS), 3);
+  const part = (startS, endS, top, height, leastPx = 3) => {
+    const width = Math.max(box.x(endS) - box.x(startS), leastPx);
     return new Box({ left: box.x(endS) - width, top, width, height });
   };
+  const binPx = box.width / feed.effort.length;
+  feed.effort.forEach((share, bin) => {
+    const [left, right] = [bin, bin + 1].map((edge) => Math.round(edge * binPx));
+    const height = share ? Math.max(share * (box.height - 5), 2) : 0;
+    new Box({ left, top: box.bottom - 5 - height, width: right - left, height }).fill(context, ink.rule);
+  });
   const inView = part(topS() - spanS(), topS(), 0, box.height);
   inView.fill(context, `${ink.accent}30`);
   for (const x of [inView.left, inView.right - 1]) rule(context, x, 0, 1, box.height, ink.accent);
-  for (const vessel of feed.vessels) part(vessel.start_s, vessel.end_s, box.bottom - 4, 4).fill(context, ink.good);
+  for (const vessel of feed.vessels) part(vessel.start_s, vessel.end_s, box.bottom - 4, 4, 1).fill(context, ink.good);
   for (const [timeS, text] of timeTicks(...box.across, box.reach(80))) {
     rule(context, box.x(timeS), 0, 1, 7, ink.faint);
     if (box.x(timeS) < box.right - 52) label(context, text, box.x(timeS) + 4, 12, "left");

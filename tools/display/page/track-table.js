@@ -1,16 +1,19 @@
 // The table of the tracks in view. Picking a row picks the line in the waterfalls, and the other way round.
 
-import { find, keepChildren, make, setText } from "./dom.js";
+import { find, keepChildren, make, oneTabStop, reveal, setText } from "./dom.js";
 import { trackColour } from "./draw.js";
-import { duration, fixed } from "./format.js";
-import { isPresent } from "./overlays.js";
+import { degrees, duration, fixed } from "./format.js";
+import { markOf, trackForm } from "./marks.js";
+import { isVertical } from "./sources.js";
 import { change, feed, view } from "./state.js";
-import { range, setRange } from "./zoom.js";
 
 const DOUBTS = { mirror: "The mirror bearing fits as well.", aliased: "Other bearings fit as well at this frequency." };
 
+const HEADING_PX = 40;
+const LAST = "The last in view. tracks.csv has the value at the track's peak";
+
 const anyHas = (key) => feed.tracks.some((track) => track[key] !== null);
-const angle = (key) => (track) => (track[key] === null ? "" : `${fixed(track[key], 0)}${track.ambiguity ? "?" : ""}`);
+const angle = (key) => (track) => (track[key] === null ? "" : `${degrees(track[key])}${track.ambiguity ? "?" : ""}`);
 const decibels = (key) => (track) => fixed(track[key], 1);
 
 function family({ family: number, fundamental_hz: fundamental, frequency_hz: frequency }) {
@@ -19,90 +22,94 @@ function family({ family: number, fundamental_hz: fundamental, frequency_hz: fre
 }
 
 function columns() {
-  const calibrated = anyHas("level_db_re_1upa");
+  const calibrated = feed.axes.sbl?.reference === "1 uPa";
   const level = calibrated ? "level_db_re_1upa" : "level_db";
+  const direction = isVertical()
+    ? ["elevation_deg", "Elev.\n°", angle("elevation_deg")]
+    : ["bearing_deg", "Bearing\n°", angle("bearing_deg")];
   return [
     ["track", "Track", (track) => String(track.track)],
     ["frequency_hz", "Freq.\nHz", (track) => fixed(track.frequency_hz, 2)],
-    [level, calibrated ? "Level\ndB µPa" : "Level\ndB FS", decibels(level)],
-    ["snr_db", "SNR\ndB", decibels("snr_db")],
+    [level, calibrated ? "Level\ndB µPa" : "Level\ndB FS", decibels(level), LAST],
+    ["snr_db", "SNR\ndB", decibels("snr_db"), LAST],
     ["age_s", "Age", (track) => (track.age_s === null ? "" : duration(track.age_s))],
     ["family", "Family\nn×Hz", family],
-    anyHas("elevation_deg") && !anyHas("bearing_deg")
-      ? ["elevation_deg", "Elev.\n°", angle("elevation_deg")]
-      : ["bearing_deg", "Bearing\n°", angle("bearing_deg")],
+    ...(feed.axes["bearings-broadband"] || anyHas("bearing_deg") ? [direction] : []),
   ];
 }
 
 const body = find("#tracks tbody");
+const settleFocus = oneTabStop(body, "tr", HEADING_PX);
 let order = { key: "frequency_hz", sign: 1 };
 let shown = {};
 
-function makeHeading([key]) {
+function makeHeading([key, , , about]) {
   const sort = () => {
     order = { key, sign: order.key === key ? -order.sign : 1 };
     shown = {};
     change();
   };
-  return make("th", { scope: "col", title: "Sort", onclick: sort });
-}
-
-function pick(number) {
-  const track = feed.tracks.find((each) => each.track === number);
-  const [low, high] = range("frequency");
-  if (track && (track.frequency_hz < low || track.frequency_hz > high)) {
-    setRange("frequency", track.frequency_hz - (high - low) / 2, track.frequency_hz + (high - low) / 2);
-  }
-  change({ selected: view.selected === number ? null : number });
+  const heading = make("th", { scope: "col" });
+  heading.append(make("button", { type: "button", title: about ? `${about}. Sort` : "Sort", onclick: sort }));
+  return heading;
 }
 
 function makeRow({ track }) {
-  return make("tr", {
-    tabIndex: 0,
-    onclick: () => pick(track),
-    onkeydown: (event) => event.key === "Enter" && pick(track),
+  const pick = () => change({ selected: view.selected === track ? null : track });
+  const row = make("tr", {
+    onclick: pick,
     onpointerenter: (event) => event.pointerType === "mouse" && change({ hovered: track }),
     onpointerleave: () => change({ hovered: null }),
   });
+  row.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    pick();
+  });
+  return row;
 }
 
 function fillTable() {
   const layout = columns();
   const keyOf = ([key]) => key;
   keepChildren(find("#tracks thead tr"), layout, keyOf, makeHeading, (cell, [key, title]) => {
-    setText(cell, title);
+    setText(cell.firstChild, title);
     cell.ariaSort = key === order.key ? ["descending", null, "ascending"][order.sign + 1] : null;
   });
   const rank = (track) => order.sign * track[order.key];
-  const tracks = feed.tracks.toSorted((a, b) => isPresent(b) - isPresent(a) || rank(a) - rank(b));
+  const tracks = feed.tracks.toSorted((a, b) => b.present - a.present || rank(a) - rank(b));
   const fillRow = (row, track) => {
     const makeCell = ([className]) => make("td", { className });
     keepChildren(row, layout, keyOf, makeCell, (cell, [, , text]) => setText(cell, text(track)));
-    row.classList.toggle("ended", !isPresent(track));
+    row.classList.toggle("ended", !track.present);
     row.style.setProperty("--family", trackColour(track));
-    row.title = `Found by ${track.method?.toUpperCase()}. ${DOUBTS[track.ambiguity] ?? ""}`;
+    const { mark, label } = markOf("track", track.track);
+    row.dataset.mark = mark ?? "";
+    row.title = `${label && `${label}. `}Found by ${track.method?.toUpperCase()}. ${DOUBTS[track.ambiguity] ?? ""}`;
   };
   keepChildren(body, tracks, ({ track }) => track, makeRow, fillRow);
+  settleFocus();
 
-  const present = tracks.filter(isPresent).length;
+  const present = tracks.filter((track) => track.present).length;
   const counts = [
     `${present} present`,
     tracks.length > present && `${tracks.length - present} ended`,
-    feed.tracks_left_out && `${feed.tracks_left_out} more if you zoom in on time`,
+    feed.tracks_left_out && `${feed.tracks_left_out} more if you zoom in`,
   ];
   setText(find("#track-count"), tracks.length ? counts.filter(Boolean).join(", ") : "");
   find("#tracks .empty").hidden = tracks.length > 0;
 }
 
 export function showTrackTable() {
-  const now = { tracks: feed.tracks, selected: view.selected, hovered: view.hovered };
+  trackForm.show(view.selected);
+  const now = { tracks: feed.tracks, marks: feed.marks, selected: view.selected, hovered: view.hovered };
   if (Object.keys(now).every((key) => now[key] === shown[key])) return;
-  if (now.tracks !== shown.tracks) fillTable();
+  if (now.tracks !== shown.tracks || now.marks !== shown.marks) fillTable();
   for (const row of body.rows) {
     const number = Number(row.dataset.key);
     row.ariaSelected = number === view.selected;
     row.classList.toggle("hovered", number === view.hovered);
-    if (number === view.selected && number !== shown.selected) row.scrollIntoView({ block: "nearest" });
+    if (number === view.selected && number !== shown.selected) reveal(row, HEADING_PX);
   }
   shown = now;
 }

@@ -1,16 +1,19 @@
-// The list of vessel passages. A click shows that passage.
+// The list of vessel passages. A click shows that passage, and its card.
 
-import { find, keepChildren, make, setText } from "./dom.js";
-import { counted, dateAndClock, duration, fixed } from "./format.js";
+import { openCard } from "./card.js";
+import { find, keepChildren, make, oneTabStop, setText } from "./dom.js";
+import { counted, degrees, fixed } from "./format.js";
+import { markOf } from "./marks.js";
+import { isUnderWay, whenText } from "./passage.js";
 import { feed } from "./state.js";
-import { showSpan } from "./time.js";
+
+const list = find("#vessels ul");
+const settleFocus = oneTabStop(list, "button");
+let shown = [];
 
 function makeItem({ vessel: number }) {
-  const jump = () => {
-    const vessel = feed.vessels.find((each) => each.vessel === number);
-    if (vessel) showSpan(vessel.start_s, vessel.end_s);
-  };
-  const button = make("button", { type: "button", title: "Show this passage", onclick: jump });
+  const onclick = () => openCard(feed.vessels.find(({ vessel }) => vessel === number));
+  const button = make("button", { type: "button", title: "Show this passage and its card", onclick });
   button.append(make("b"), " ", make("span"), make("small"));
   const item = make("li");
   item.append(button);
@@ -19,22 +22,28 @@ function makeItem({ vessel: number }) {
 
 function fillItem(item, vessel) {
   const [name, when, facts] = item.firstChild.children;
-  const since = dateAndClock(vessel.start_s, false, vessel.utc === null ? null : vessel.utc - vessel.end_s);
-  const length = duration(vessel.end_s - vessel.start_s);
+  const { mark, label } = markOf("vessel", vessel.vessel);
   const parts = [
+    label || vessel.match,
     vessel.fundamental_hz && `fundamental ${fixed(vessel.fundamental_hz, 2)} Hz`,
     vessel.lines && counted(vessel.lines, "line"),
-    vessel.bearing_deg !== null && `${vessel.ended ? "bearing" : "first at"} ${fixed(vessel.bearing_deg, 0)}°`,
+    vessel.bearing_deg !== null && `closest at ${degrees(vessel.bearing_deg)}°`,
   ];
-  name.className = vessel.ended ? "" : "good";
+  item.dataset.mark = mark ?? "";
+  name.className = isUnderWay(vessel) ? "good" : "";
   setText(name, `Vessel ${vessel.vessel}`);
-  setText(when, `${since}, ${length}${vessel.ended ? "" : " so far"}`);
+  setText(when, whenText(vessel));
   setText(facts, parts.filter(Boolean).join(" · "));
 }
 
 export function showVessels() {
-  const { vessels } = feed;
-  keepChildren(find("#vessels ul"), vessels.toReversed(), ({ vessel }) => vessel, makeItem, fillItem);
-  setText(find("#vessel-count"), vessels.length ? counted(vessels.length, "passage") : "");
-  find("#vessels .empty").hidden = vessels.length > 0;
+  const { vessels, vessel_count: count } = feed;
+  const state = [vessels, JSON.stringify(feed.marks), feed.health.state, feed.health.growing];
+  if (state.every((part, index) => part === shown[index])) return;
+  shown = state;
+  keepChildren(list, vessels.toReversed(), ({ vessel }) => vessel, makeItem, fillItem);
+  settleFocus();
+  const part = count > vessels.length ? `, the nearest ${vessels.length} listed` : "";
+  setText(find("#vessel-count"), count ? counted(count, "passage") + part : "");
+  find("#vessels .empty").hidden = count > 0;
 }

@@ -18,6 +18,13 @@ export function range(kind) {
   return view.zooms[kind] ? fit(kind, ...view.zooms[kind]) : wholeRange(kind);
 }
 
+/** The band in view as the server takes it, or null if that is all of it. */
+export function zoomedBand() {
+  if (!view.zooms.frequency) return null;
+  const [low, high] = axesOf("frequency").length ? range("frequency") : view.zooms.frequency;
+  return { low, high };
+}
+
 function fit(kind, low, high) {
   const [first, last] = wholeRange(kind);
   const finest = Math.min(last - first, ...axesOf(kind).map((axis) => axis.step));
@@ -38,6 +45,13 @@ export function zoom(kind, factor, anchor) {
   const [low, high] = range(kind);
   const still = anchor ?? (low + high) / 2;
   setRange(kind, still - (still - low) * factor, still + (high - still) * factor);
+}
+
+/** Zoom about the picked track, if it is in view. */
+export function zoomBand(factor) {
+  const [low, high] = range("frequency");
+  const hz = feed.tracks.find(({ track }) => track === view.selected)?.frequency_hz;
+  zoom("frequency", factor, hz > low && hz < high ? hz : undefined);
 }
 
 export function pan(kind, share) {

@@ -1,0 +1,59 @@
+"""A folder of stored runs, which may still be growing, or have no results yet."""
+
+import math
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+
+from hydrotone.stream.store.folder import day_files
+from hydrotone.stream.store.reader import Run
+from hydrotone.stream.store.sampled import SampledStore
+from hydrotone.tools.display.stored import StoredResults
+
+_REFRESH_S = 2.0
+
+
+class StoredFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._store: SampledStore | None = None
+        self._streams: dict[str, StoredResults] = {}
+        self._stamps: tuple[object, ...] = ()
+        self._looked = -math.inf
+
+    def streams(self) -> dict[str, StoredResults]:
+        """Each run under a name, newest first. Raises UserError if a file cannot be read."""
+        if time.monotonic() - self._looked > _REFRESH_S:
+            self._refresh()
+            self._looked = time.monotonic()
+        return self._streams
+
+    def find(self, run: str, afresh: bool = False) -> StoredResults | None:
+        if afresh:
+            self._refresh()
+        return next((results for results in self.streams().values() if results.run == run), None)
+
+    def _refresh(self) -> None:
+        if not self._store and not day_files(self.path):
+            return
+        store = self._store = self._store or SampledStore(self.path)
+        store.refresh()
+        if store.stamps() == self._stamps:
+            return
+        runs, known = store.runs(), {results.run: results for results in self._streams.values()}
+        streams = {}
+        for number, run in enumerate(runs, 1):
+            results = before = known.get(run.run)
+            if not results or results.stamps != store.stamps(run.run):
+                results = StoredResults(store, run)
+            if before:
+                results.grew_at = time.monotonic() if run.end_s > before.extent_s[1] else before.grew_at
+            if results.stamps:  # else it has come since the refresh
+                streams[run.stream if len(runs) == 1 else _name(run, number)] = results
+        self._streams, self._stamps = dict(reversed(streams.items())), store.stamps()
+
+
+def _name(run: Run, number: int) -> str:
+    return (
+        f"{run.stream}, run {number}: {datetime.fromtimestamp(run.start_utc or run.recorded, UTC):%Y-%m-%d %H:%M} UTC"
+    )

@@ -1,0 +1,60 @@
+"""What the figures share."""
+
+import base64
+import io
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+
+from matplotlib import dates, rc_context, ticker
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+
+from hydrotone.stream.inputs.calibration import MICROPASCAL
+
+DAY_S = 86_400
+NO_AUDIO = "#8e9db0"  # in no colour map that is used here
+
+_DARK = dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), "#dfe7f0")
+_DARK |= dict.fromkeys(("figure.facecolor", "axes.facecolor"), "#111720")
+_DARK |= dict.fromkeys(("axes.edgecolor", "grid.color"), "#3a4759")
+_STYLE = {"font.size": 9, "axes.titlesize": 9, "axes.titlelocation": "left", "axes.titlepad": 4, "timezone": "UTC"}
+_STYLE |= {"grid.alpha": 0.4, "legend.fontsize": 8, "image.origin": "lower", "image.aspect": "auto"}
+_STYLE |= {"image.interpolation": "nearest", "text.parse_math": False}
+
+
+def style(dark: bool) -> AbstractContextManager[None]:
+    return rc_context(_STYLE | (_DARK if dark else {}))  # type: ignore[arg-type]
+
+
+def level_unit(reference: str | None) -> str:
+    return "dB re 1 µPa" if reference == MICROPASCAL else "dB FS"
+
+
+def as_time_axis(axis: Axis, has_utc: bool, most_ticks: int = 9) -> None:
+    """For values in days: since 1970, or since the start."""
+    if has_utc:
+        locator: Any = dates.AutoDateLocator(minticks=3, maxticks=most_ticks)  # type: ignore[no-untyped-call]
+        axis.set_major_locator(locator)
+        axis.set_major_formatter(dates.ConciseDateFormatter(locator, show_offset=False))  # type: ignore[no-untyped-call]
+    else:
+        axis.set_major_locator(dates.AutoDateLocator(minticks=3, maxticks=most_ticks))  # type: ignore[no-untyped-call]
+        axis.set_major_formatter(ticker.FuncFormatter(lambda days, _: elapsed(days * DAY_S)))
+
+
+def elapsed(seconds: float) -> str:
+    minutes, second = divmod(round(max(seconds, 0)), 60)
+    return f"{minutes // 60}:{minutes % 60:02d}:{second:02d}" if minutes >= 60 else f"{minutes:02d}:{second:02d}"
+
+
+def picture(draw: Callable[[Figure], object], inches: tuple[float, float], dark: bool, dpi: int = 110) -> bytes:
+    """A WebP file."""
+    with style(dark):
+        figure, file = Figure(inches, dpi), io.BytesIO()
+        draw(figure)
+        figure.savefig(file, format="webp", pil_kwargs={"quality": 85, "method": 2})
+    return file.getvalue()
+
+
+def data_url(webp: bytes) -> str:
+    return f"data:image/webp;base64,{base64.b64encode(webp).decode()}"
