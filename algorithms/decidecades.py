@@ -9,16 +9,17 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import rfft
 
-from hydrotone.algorithms.arrays import BoolArray, RealArray
+from hydrotone.algorithms.arrays import BoolArray, ComplexArray, RealArray
+from hydrotone.algorithms.jit import kernel
 from hydrotone.algorithms.resample.fir import Resampler, exact
 
 LONGEST_FRAME_S = 4.0  # which gives the 10 Hz band nine bins
 _LOWEST_EDGE_BINS = 35  # so has any band that starts this far up
 _FRAME_SAMPLES = 4096  # few enough to stay in the cache
 _DECIMATION = 16
+_TURNED_SAMPLES = 128  # transposed at a time, which stay in the cache even with many channels
 _NOMINAL = (1, 1.25, 1.6, 2, 2.5, 3.15, 4, 5, 6.3, 8)
 
 Gains = Callable[[RealArray], RealArray]  # from frequencies to factors for power, channels by frequencies
@@ -86,12 +87,12 @@ class _Lane:
         self._early = -first % self._hop  # samples still to drop
         self._number = (first + self._early) // self._hop  # of the next frame
         self._held: list[RealArray] = [np.empty((0, channels), np.float32)]
-        places = edges * size / rate
-        self._bins = slice(round(places[0]), round(places[-1]) + 1)
-        bins = np.arange(self._bins.start, self._bins.stop)
-        shares = np.diff(np.clip(places - (bins[:, None] - 0.5), 0, 1), axis=1)  # of each bin, in each band
-        self._weights = shares * (8 / size**2)  # both signs of frequency, the taper's mean square, and the sine's
-        self._gains = gains(bins * rate / size) if gains else None
+        self._places = edges * size / rate
+        # Both signs of frequency, the taper's mean square, and the sine's.
+        self._gains = np.full((channels if gains else 1, self._hop + 1), 8 / size**2)
+        if gains:
+            bins = np.arange(round(self._places[0]), round(self._places[-1]) + 1)
+            self._gains[:, bins] *= gains(bins * rate / size)
 
     def push(self, samples: RealArray) -> Frames | None:
         self._held.append(samples[self._early :])
@@ -101,17 +102,51 @@ class _Lane:
             return None
         held = np.concatenate(self._held)
         self._held = [held[count * self._hop :]]
-        frames = sliding_window_view(held, 2 * self._hop, axis=0)[:: self._hop]
-        spectra = rfft(frames * self._taper, overwrite_x=True)[..., self._bins]
-        power = np.square(spectra.real, dtype=float) + np.square(spectra.imag, dtype=float)
-        if self._gains is not None:
-            power *= self._gains
+        frames, sounding = _tapered_frames(held, self._taper, count)
+        spectra = rfft(frames, overwrite_x=True)
         middle_s = (self._number + 1 + np.arange(count)) * (self._hop / self._rate)
         self._number += count
-        bands = (power.reshape(-1, power.shape[-1]) @ self._weights).reshape(count, len(held.T), -1)
-        halves_sound = (frames != 0).reshape(count, len(held.T), 2, -1).any(axis=3)
-        bands *= halves_sound.all(axis=2, keepdims=True)
-        return Frames(self._first_band, 2 * self._hop / self._rate, middle_s, bands.astype(np.float32))
+        power = _band_powers(spectra, sounding, self._places, self._gains)
+        return Frames(self._first_band, 2 * self._hop / self._rate, middle_s, power)
+
+
+@kernel
+def _tapered_frames(samples: RealArray, taper: RealArray, count: int) -> tuple[RealArray, BoolArray]:
+    """Frames by channels by samples, and for each frame and channel whether both its halves hold sound."""
+    hop, channels = len(taper) // 2, samples.shape[1]
+    frames, sounding = np.empty((count, channels, 2 * hop), np.float32), np.ones((count, channels), np.bool_)
+    columns = np.empty((channels, (count + 1) * hop), np.float32)
+    for first in range(0, columns.shape[1], _TURNED_SAMPLES):
+        for c in range(channels):
+            source, target = samples[first : first + _TURNED_SAMPLES, c], columns[c, first : first + _TURNED_SAMPLES]
+            for n in range(len(target)):
+                target[n] = source[n]
+    for k in range(count):
+        for c in range(channels):
+            column, frame = columns[c, k * hop :], frames[k, c]
+            for n in range(2 * hop):
+                frame[n] = column[n] * taper[n]
+            sounding[k, c] = column[:hop].any() and column[hop : 2 * hop].any()
+    return frames, sounding
+
+
+@kernel
+def _band_powers(spectra: ComplexArray, sounding: BoolArray, places: RealArray, gains: RealArray) -> RealArray:
+    """Frames by channels by bands. `places` are the bands' edges in bins, and a bin on an edge is shared."""
+    count, channels, bins = spectra.shape
+    power = np.zeros((count, channels, len(places) - 1), np.float32)
+    of_bins = np.empty(bins)
+    for k, c in zip(*sounding.nonzero()):  # noqa: B905
+        parts, gain = spectra[k, c].view(np.float32), gains[c % len(gains)]
+        for m in range(bins):
+            of_bins[m] = (np.float64(parts[2 * m]) ** 2 + np.float64(parts[2 * m + 1]) ** 2) * gain[m]
+        for band in range(len(places) - 1):
+            low, high = places[band] + 0.5, places[band + 1] + 0.5
+            inside, total = of_bins[int(low) : int(high)], 0.0
+            for m in range(len(inside)):
+                total += inside[m]
+            power[k, c, band] = total - of_bins[int(low)] * (low % 1) + of_bins[int(high)] * (high % 1)
+    return power
 
 
 def joined(frames: Sequence[Frames]) -> list[Frames]:

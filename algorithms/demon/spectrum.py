@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
 
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.algorithms.demon.envelope import HIGHEST_MODULATION_HZ
@@ -60,7 +61,10 @@ def _cube_root_mean(averages: float) -> float:
 def _ripple(envelope: RealArray, rate: float) -> RealArray:
     reach = round(_TREND_S * rate / 2)
     weights = np.hanning(2 * reach + 1)
-    ripple: RealArray = envelope - np.convolve(np.pad(envelope, reach, "reflect"), weights / weights.sum(), "valid")
+    padded = np.pad(envelope, reach, "reflect")
+    size = fft.next_fast_len(len(padded), real=True)
+    trend = fft.irfft(fft.rfft(padded, size) * fft.rfft(weights / weights.sum(), size), size)[2 * reach : len(padded)]
+    ripple: RealArray = envelope - trend
     ripple -= np.median(ripple)
     deviation = np.median(np.abs(ripple))
     if deviation < _FLAT:

@@ -12,6 +12,7 @@ ALIAS_SHARE = 1e-10  # of the input's power, the most that leaks through: -100 d
 STOP_DB = 108.0  # Kaiser's formulas promise a little more than they give
 _PHASES_PER_CYCLE = 2200  # keeps the error of interpolating between two phases near -120 dB
 _VECTOR_COLUMNS = 12  # from here on it is quicker to vectorise over columns than over taps
+_MIXED_AT_ONCE = 64  # samples
 
 
 def exact(value: float | Fraction) -> Fraction:
@@ -56,7 +57,8 @@ class Resampler:
         block = np.ascontiguousarray(block, np.complex64 if block.dtype.kind == "c" else np.float32)
         if self._cycles:
             turn, period = self._cycles.as_integer_ratio()
-            block = _mix(block, self._received * turn % period, turn % period, period)
+            done = self._received % _MIXED_AT_ONCE
+            block = _mix(block, done, (self._received - done) * turn % period, turn % period, period)
         self._held = np.concatenate([self._held, block])
         self._received += len(block)
         if not self._mirrored and len(self._held) <= self._reach:
@@ -100,15 +102,23 @@ def _design(pass_cycles: float, stop_cycles: float, phases_needed: int) -> Array
 
 
 @kernel
-def _mix(block: Array, phase: int, turn: int, period: int) -> Array:
-    """Multiply by a phasor whose angle is kept in whole numbers, so that it is exact after weeks."""
+def _mix(block: Array, done: int, phase: int, turn: int, period: int) -> Array:
+    """Multiply by a phasor whose angle is kept in whole numbers, so that it is exact after weeks.
+
+    Sines are slow, so only the first sample of each group takes one. `phase` is that of `done` samples before `block`.
+    """
+    within = np.ones(_MIXED_AT_ONCE, np.complex128)
+    step = np.exp(2j * np.pi * turn / period)
+    for n in range(1, _MIXED_AT_ONCE):
+        within[n] = within[n - 1] * step
     out = np.empty(block.shape, np.complex64)
-    for n in range(len(block)):
-        angle = 2 * np.pi * phase / period
-        phasor = np.complex64(complex(np.cos(angle), np.sin(angle)))
-        for c in range(block.shape[1]):
-            out[n, c] = block[n, c] * phasor
-        phase = (phase + turn) % period
+    for first in range(-done, len(block), _MIXED_AT_ONCE):
+        start = np.exp(2j * np.pi * phase / period)
+        for n in range(max(first, 0), min(first + _MIXED_AT_ONCE, len(block))):
+            phasor = np.complex64(start * within[n - first])
+            for c in range(block.shape[1]):
+                out[n, c] = block[n, c] * phasor
+        phase = (phase + turn * _MIXED_AT_ONCE) % period
     return out
 
 

@@ -103,13 +103,15 @@ class Thinner:
     def add(self, message: Message[Any]) -> None:
         gram, body = self._gram, vars(message.body)
         details = {key: value for key, value in body.items() if not isinstance(value, np.ndarray)}
-        if gram.image:
-            first_s, column_s = details.pop("first_s"), details.pop("step_s")
-            powers = body[gram.layers[0]][:, None]
-            edges_s = (first_s + (np.arange(len(powers) + 1) - 0.5) * column_s).tolist()
-        else:
-            powers = np.exp(np.array([[body[name] for name in gram.layers]], np.float32) * _NEPERS_PER_DB)
-            edges_s = [message.start_s, message.end_s]
+        if not gram.image:
+            powers = np.array([body[name] for name in gram.layers], np.float32)
+            np.exp(np.multiply(powers, _NEPERS_PER_DB, out=powers), out=powers)
+            slot_s, span_s = self._slot_s(message.end_s), (message.start_s, message.end_s)
+            self._extend(Row(*self._names, gram, slot_s, *span_s, message.utc, details, powers), 1)
+            return
+        first_s, column_s = details.pop("first_s"), details.pop("step_s")
+        powers = body[gram.layers[0]][:, None]
+        edges_s = (first_s + (np.arange(len(powers) + 1) - 0.5) * column_s).tolist()
         for slot_s, group in groupby(range(len(powers)), key=lambda index: self._slot_s(edges_s[index + 1])):
             first, *rest = group
             stop = first + 1 + len(rest)

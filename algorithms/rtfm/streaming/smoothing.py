@@ -1,24 +1,39 @@
 """Smooth a spectrum along frequency."""
 
+from functools import lru_cache
+
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import correlate1d
 
-from hydrotone.algorithms.arrays import BoolArray, RealArray
+from hydrotone.algorithms.arrays import BoolArray, IntArray, RealArray
+from hydrotone.algorithms.jit import kernel
 
 
+@kernel
 def running_mean(values: RealArray, width: int) -> RealArray:
+    """`width` is odd, and the ends are repeated."""
     # A running sum would be quicker, but its rounding beside a loud line can exceed the noise.
-    return np.asarray(correlate1d(values, np.full(width, 1 / width), mode="nearest"))
+    count, reach = len(values), width // 2
+    padded, means = np.empty(count + 2 * reach), np.zeros(count)
+    for i in range(len(padded)):
+        padded[i] = values[min(max(i - reach, 0), count - 1)] / width
+    for shift in range(width):
+        moved = padded[shift:]
+        for i in range(count):
+            means[i] += moved[i]
+    return means
 
 
 def block_median(values: RealArray, width: int) -> RealArray:
     """Medians of blocks of `width`, joined by straight lines: far cheaper than a running median."""
-    width = min(width, len(values))
-    blocks = -(-len(values) // width)
-    firsts = np.arange(blocks) * (len(values) - width) // max(blocks - 1, 1)
-    medians = np.sort(sliding_window_view(values, width)[firsts])[:, width // 2]
-    return np.asarray(np.interp(np.arange(len(values)), firsts + width / 2, medians))
+    members, middles, places = _blocks(len(values), min(width, len(values)))
+    return np.asarray(np.interp(places, middles, np.sort(values[members])[:, members.shape[1] // 2]))
+
+
+@lru_cache(16)
+def _blocks(count: int, width: int) -> tuple[IntArray, RealArray, RealArray]:
+    blocks = -(-count // width)
+    firsts = np.arange(blocks) * (count - width) // max(blocks - 1, 1)
+    return firsts[:, None] + np.arange(width), firsts + width / 2, np.arange(count, dtype=float)
 
 
 def bridged(values: RealArray, gaps: BoolArray) -> RealArray:
