@@ -1,6 +1,7 @@
 """Subscribe to published results."""
 
 import logging
+import math
 import time
 from collections.abc import Generator, Iterable
 from pathlib import Path
@@ -16,6 +17,8 @@ from hydrotone.stream.net.keys import secure_client
 from hydrotone.stream.stages.registry import all_kinds, find_kind
 
 log = logging.getLogger(__name__)
+
+_TURN_S = 0.25  # on Windows, Ctrl-C does not break a wait for a message
 
 
 def subscribe(
@@ -58,7 +61,7 @@ def _messages(
     dropped = 0
     with socket:
         since = time.monotonic()
-        while socket.poll(None if timeout is None else max(0, round(1000 * (since + timeout - time.monotonic())))):
+        while _has_message(socket, math.inf if timeout is None else since + timeout):
             try:
                 received = wire.decode(socket.recv_multipart())
             except wire.MalformedError as error:
@@ -69,3 +72,10 @@ def _messages(
             if not stream or received.stream == stream:  # a topic cannot select every kind of one stream
                 yield received.as_dict()
                 since = time.monotonic()
+
+
+def _has_message(socket: zmq.Socket[bytes], deadline: float) -> bool:
+    while (left_s := deadline - time.monotonic()) > _TURN_S:
+        if socket.poll(round(1000 * _TURN_S)):
+            return True
+    return bool(socket.poll(max(0, round(1000 * left_s))))

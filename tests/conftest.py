@@ -9,6 +9,11 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _keep_out_of_the_home_folder(tmp_path_factory):
+    os.environ["STATE_DIRECTORY"] = os.environ["RUNTIME_DIRECTORY"] = str(tmp_path_factory.mktemp("own"))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """CI installs every system package, so there a skip is a failure."""

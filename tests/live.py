@@ -6,6 +6,7 @@ import time
 from contextlib import contextmanager
 
 import numpy as np
+import psutil
 import pytest
 
 from hydrotone.stream import subscribe
@@ -14,6 +15,8 @@ from hydrotone.tools.bench._system import free_address
 RATE = 8000
 TONE_HZ = 240.0
 START_S = 300  # the first run compiles
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX system")
 
 
 def tone(seconds, channels=1, rate=RATE):
@@ -27,7 +30,7 @@ def free_endpoint():
 
 def recovery_s():
     """The promised 10 s, stretched while the machine has more to run than it has cores."""
-    return 10 * max(1, 2 * os.getloadavg()[0] / len(os.sched_getaffinity(0)))
+    return 10 * max(1, 2 * os.getloadavg()[0] / psutil.cpu_count()) if os.name == "posix" else 30
 
 
 def eventually(condition, within_s=None):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from hydrotone.stream.core import system
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.live.child import Child
 from hydrotone.stream.live.logs import start_logging
@@ -34,8 +35,8 @@ def run_stream(settings: Settings, on_page: Callable[[str], None] | None = None)
     settings = _with_store(settings)
     url = _checked_page(settings)
     start_logging("supervisor")
-    parent = None if len(tempfile.gettempdir()) < 70 else "/tmp"  # a socket's path holds about 100 characters
-    with tempfile.TemporaryDirectory(prefix="hydrotone-", dir=parent) as scratch:
+    is_deep = system.HAS_SOCKET_FILES and len(tempfile.gettempdir()) >= 70  # a socket's path holds about 100 characters
+    with tempfile.TemporaryDirectory(prefix="hydrotone-", dir="/tmp" if is_deep else None) as scratch:
         plan = Plan.private(settings, Path(scratch))
         with Supervisor(plan) as supervisor:
             for node in plan.awaited:

@@ -1,12 +1,15 @@
 """ZeroMQ endpoints, as users type them and as sockets need them."""
 
 import ipaddress
+import random
 import re
 import socket
+from collections.abc import Iterator
 
 from hydrotone.stream.core.errors import UserError
 
 DEFAULT_ENDPOINT = "tcp://127.0.0.1:5570"
+_QUIET_PORTS = range(20_000, 32_768)  # below those that any system lends to outgoing connections
 
 
 def split_endpoint(endpoint: str) -> tuple[str, int]:
@@ -40,6 +43,17 @@ def listening_address(endpoint: str) -> tuple[str, int]:
         return host if ":" in host else socket.gethostbyname(host.replace("*", "0.0.0.0")), port
     except (OSError, UnicodeError):
         raise UserError(f"cannot listen on {endpoint}: {host} is unknown. Give an address of this machine") from None
+
+
+def free_ports() -> Iterator[int]:
+    """Loopback ports that are free now, and that no connection takes by chance while their listener restarts."""
+    for port in random.SystemRandom().sample(_QUIET_PORTS, len(_QUIET_PORTS)):
+        try:
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError:
+            continue
+        yield port
+    raise UserError("no port on 127.0.0.1 may be listened on: check this machine's firewall")
 
 
 def is_local(endpoint: str) -> bool:

@@ -18,7 +18,7 @@ from hydrotone.stream.live.reports import REPORT, ROLL, NodeReport, Roll
 from hydrotone.stream.live.status import StreamStatus
 from hydrotone.stream.live.transport import SHORT_QUEUE, Inbox, result_queue
 from hydrotone.stream.live.vitals import Vitals
-from hydrotone.stream.net import keys, wire
+from hydrotone.stream.net import wire
 from hydrotone.stream.stages.registry import find_kind
 
 log = logging.getLogger(__name__)
@@ -46,10 +46,11 @@ class Bus:
         self._public.sndhwm = result_queue(settings)  # past it, only the slow subscriber loses messages
         self._public.maxmsgsize = 4096  # subscribers send nothing but their topics
         self._audience = Audience(self._public)
-        vitals.network.listen(self._public, settings.publish, keys.SUBSCRIBERS, "--publish")
+        vitals.network.listen_for_subscribers(self._public, settings.publish)
         if vitals.report.restarts:
             time.sleep(REJOIN_S)  # results have queued meanwhile: let the subscribers reconnect before they come
         self._inbox = Inbox(vitals.network, vitals.plan.inboxes["bus"], SHORT_QUEUE, vitals.reject)
+        self._strangers = self._inbox.socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL)
         self._streams: dict[str, StreamStatus] = copy.deepcopy(vitals.memo.get("streams", {})) or {
             settings.name: StreamStatus(vitals.plan.awaited)
         }
@@ -69,6 +70,7 @@ class Bus:
                 except ValueError as error:
                     self._vitals.reject(f"{received.message.kind}: {error}")
         self._audience.update()
+        self._notice_strangers()
         if time.monotonic() >= self._status_due:
             self._status_due = max(self._status_due + STATUS_S, time.monotonic() + STATUS_S / 2)
             for stream in self._streams:
@@ -78,8 +80,15 @@ class Bus:
     def close(self) -> None:
         self._vitals.silence()
         self._public.disable_monitor()
+        self._inbox.socket.disable_monitor()
         self._public.close(linger=LINGER_MS)
         self._vitals.network.finish()
+
+    def _notice_strangers(self) -> None:
+        """Every node reports to the bus, so this is where one with the wrong key shows."""
+        while self._strangers.poll(0):
+            self._strangers.recv_multipart()
+            log.warning("refused a node with another key: start all nodes as one user, or give all the same --keys")
 
     def _take(self, message: Message[Any], stream: str) -> None:
         kind = find_kind(message.kind)

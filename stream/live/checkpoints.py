@@ -2,13 +2,12 @@
 
 import hashlib
 import logging
-import os
 import pickle
-import stat
-import tempfile
+import socket
 from dataclasses import dataclass
 from pathlib import Path
 
+from hydrotone.stream.core import system
 from hydrotone.stream.core.kinds import AnyEvent
 from hydrotone.stream.core.message import Message
 from hydrotone.stream.core.taps import End
@@ -57,13 +56,10 @@ class Checkpoints:
 
 def _private_path(inbox: str) -> Path | None:
     """Loading a pickle runs code, so nobody else may be able to write in its folder."""
-    folder = Path(os.environ.get("RUNTIME_DIRECTORY") or tempfile.gettempdir(), f"hydrotone-{os.getuid()}")
     try:
-        folder.mkdir(0o700, exist_ok=True)
-        found = folder.lstat()
-        if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
-            raise PermissionError(0, "it is not this user's alone")
+        folder = system.own_folder("RUNTIME_DIRECTORY")
     except OSError as error:
-        log.warning("cannot keep checkpoints in %s: %s", folder, error.strerror)
+        log.warning("cannot keep checkpoints in %s: %s", error.filename, error.strerror)
         return None
-    return folder / hashlib.sha256(inbox.encode()).hexdigest()[:16]
+    # Several hosts may share a home folder.
+    return folder / f"checkpoint-{hashlib.sha256(f'{socket.gethostname()} {inbox}'.encode()).hexdigest()[:16]}"

@@ -4,9 +4,11 @@ import logging
 import subprocess
 import sys
 import time
-from multiprocessing.connection import Connection, Pipe
+from contextlib import suppress
+from multiprocessing.connection import Pipe
 from typing import Any
 
+from hydrotone.stream.core import system
 from hydrotone.stream.live.plan import Plan
 from hydrotone.stream.live.reports import NodeReport
 from hydrotone.stream.live.vitals import Beat, Job
@@ -27,7 +29,7 @@ class Child:
         self.mistake: str | None = None
         self.has_run = False  # whether any of its lives got past the start
         self.failures = 0  # in a row
-        self.pipe: Connection | None = None
+        self.pipe: system.Connection | None = None
         self._plan, self._entry = plan, entry
         self._restart_at: float | None = None
         self._silent_s = self._busy_s = self._said_busy_s = 0.0
@@ -66,8 +68,8 @@ class Child:
             self.report = NodeReport(node=self.report.node, restarts=self.report.restarts + 1).model_copy(update=counts)
             self._start()
 
-    def terminate(self) -> None:
-        self._process.terminate()
+    def ask_to_stop(self) -> None:
+        self._send(None)
 
     def kill(self) -> None:
         if self.pipe:
@@ -78,18 +80,21 @@ class Child:
     def _start(self) -> None:
         self.pipe, theirs = Pipe()
         with theirs:
-            # In a process group of its own, a node does not get the terminal's Ctrl-C, and is stopped in due order.
-            self._process = subprocess.Popen(
+            self._process = system.start_apart(
                 [sys.executable, "-P", "-m", "hydrotone.stream.live.node", self.report.node, str(theirs.fileno())],
+                theirs.fileno(),
                 stdin=None if self.report.node == "source" else subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                process_group=0,
             )
-        self.pipe.send(Job(self._plan, self._entry, self.report, self.memo))
+        self._send(Job(self._plan, self._entry, self.report, self.memo))
         self.mistake, self._cause = None, ""
         self._started = time.monotonic()
         self._restart_at = None
         self._silent_s = self._busy_s = self._said_busy_s = 0.0
+
+    def _send(self, job: Job | None) -> None:
+        if self.pipe:
+            with suppress(OSError):  # it has ended, as `listen` will find
+                self.pipe.send(job)
 
     def _take(self, beat: Beat) -> None:
         self.report, self.memo, self.mistake = beat.report, self.memo | beat.memo, self.mistake or beat.mistake

@@ -5,7 +5,8 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 from typing import Any
 
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
@@ -103,11 +104,12 @@ def serve_metrics(address: str, statuses: Callable[[], dict[str, Message[Any]]])
             self.end_headers()
             self.wfile.write(body)
 
-    class Server(ThreadingHTTPServer):
-        address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
-
+    # Not an HTTPServer, which on Windows shares a port that is in use, and on macOS waits for a reverse look-up.
+    server = ThreadingTCPServer((host, port), Handler, bind_and_activate=False)
+    server.daemon_threads = True
+    server.socket.close()
     try:
-        server = Server((host, port), Handler)
+        server.socket = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise UserError(f"cannot serve metrics at {address}: {error.strerror}. Give --metrics another port") from None
     threading.Thread(target=server.serve_forever, daemon=True).start()

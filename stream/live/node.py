@@ -1,23 +1,25 @@
-"""The process of one node. Its supervisor runs `python -m hydrotone.stream.live.node NAME DESCRIPTOR`."""
+"""The process of one node. Its supervisor runs `python -m hydrotone.stream.live.node NAME HANDLE`."""
 
 import logging
 import os
 import sys
-from multiprocessing.connection import Connection
 from pkgutil import resolve_name
 
 from hydrotone.stream.core.errors import UserError
+from hydrotone.stream.core.system import Connection
 from hydrotone.stream.live.logs import mute_native_errors, start_logging
-from hydrotone.stream.live.vitals import Vitals
-from hydrotone.stream.settings.source import source_kind
 
 
-def main(name: str, descriptor: str) -> int:
-    supervisor = Connection(int(descriptor))
+def main(name: str, handle: str) -> int:
+    supervisor = Connection(int(handle))
     try:
         job = supervisor.recv()
     except (EOFError, OSError):
         return 1
+    # Only now, since the supervisor waits until a job that is larger than the pipe has been read.
+    from hydrotone.stream.live.vitals import Vitals
+    from hydrotone.stream.settings.source import source_kind
+
     if name == "source" and source_kind(job.plan.settings) == "device":
         mute_native_errors()
     start_logging(name)

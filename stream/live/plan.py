@@ -1,11 +1,13 @@
 """Which nodes a stream has, where they listen, and who sends what to whom."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from hydrotone.stream.core.endpoints import join_endpoint, split_endpoint
+from hydrotone.stream.core import system
+from hydrotone.stream.core.endpoints import free_ports, join_endpoint, split_endpoint
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.taps import HEALTH, TAPS, WAVE
+from hydrotone.stream.net import keys
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.graph import Graph
 from hydrotone.stream.stages.registry import BUILT_IN, MAIN, SOURCE
@@ -18,13 +20,22 @@ class Plan:
     settings: Settings
     inboxes: dict[str, str]  # the endpoint of each node that others send to
     awaited: tuple[str, ...]  # the nodes that a replay waits for
+    link_key: keys.Pair | None = field(repr=False)  # shared by the nodes; an inbox admits no other
     scratch: Path | None = None  # a folder to remove at the end
 
     @classmethod
     def private(cls, settings: Settings, scratch: Path) -> "Plan":
-        """Every node on this machine, linked by sockets in a folder that only this user can open."""
-        inboxes = {node: f"ipc://{scratch / node}" for node in _listeners(settings)}
-        return cls(settings, inboxes, ("source", *inboxes, *["display"] * settings.display), scratch)
+        """Every node on this machine, linked by sockets in a folder that only this user can open.
+
+        Without such sockets, the links are loopback ports that admit only a key made for this run.
+        """
+        nodes, link_key = _listeners(settings), None
+        if system.HAS_SOCKET_FILES:
+            inboxes = {node: f"ipc://{scratch / node}" for node in nodes}
+        else:
+            inboxes = {node: join_endpoint("127.0.0.1", port) for node, port in zip(nodes, free_ports(), strict=False)}
+            link_key = keys.new_pair()
+        return cls(settings, inboxes, ("source", *nodes, *["display"] * settings.display), link_key, scratch)
 
     @classmethod
     def networked(cls, settings: Settings) -> "Plan":
@@ -36,7 +47,8 @@ class Plan:
         inboxes = {
             node: (settings.links or {}).get(node) or _usual_inbox(settings, node) for node in _listeners(settings)
         }
-        return cls(settings, inboxes, ("source", *inboxes))
+        link_key = keys.read_pair(keys.server_secret(settings.keys or keys.own_keys()))
+        return cls(settings, inboxes, ("source", *inboxes), link_key)
 
     def consumers(self, node: str) -> dict[str, frozenset[str]]:
         """The nodes that `node` sends to, and the kinds that each takes from it. All of them take `end`."""

@@ -1,11 +1,11 @@
 """The nodes that put stages behind ZeroMQ: the processors, and the recorder."""
 
-import os
 import time
 from collections import deque
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from hydrotone.stream.core import system
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.message import Message
 from hydrotone.stream.core.taps import End
@@ -18,7 +18,6 @@ from hydrotone.stream.stages.registry import MAIN
 
 MAIN_BACKLOG_S = 2.0
 SIDE_BACKLOG_S = 1.0
-SIDE_NICENESS = 5  # so that the side lanes fall behind, and shed, before the tonals do
 FLUSH_S = 0.25
 
 
@@ -52,7 +51,8 @@ def run_processor(vitals: Vitals) -> None:
     backlog = None
     if is_live(settings):
         backlog = Backlog(MAIN_BACKLOG_S if node == MAIN else SIDE_BACKLOG_S, {k for step in steps for k in step.takes})
-        os.nice(0 if node == MAIN else SIDE_NICENESS)
+        if node != MAIN:
+            system.lower_priority()  # so that the side lanes fall behind, and shed, before the tonals do
     processor = Processor(vitals, steps)
     for message in _arrivals(vitals, backlog):
         if message:

@@ -1,11 +1,12 @@
 """Starts nodes, keeps them running, and stops them in order."""
 
-import signal
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from multiprocessing.connection import wait
 from typing import Self
 
+from hydrotone.stream.core import system
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.live.child import Child
 from hydrotone.stream.live.plan import Plan
@@ -19,18 +20,16 @@ ENTRIES = {"source": "source_node:run", "bus": "bus:run", "recorder": "stage_nod
 
 
 class Supervisor:
-    """In this context SIGINT, SIGTERM and SIGHUP set `interrupted`. Leaving it flushes and ends every node."""
+    """In this context a request to stop, such as Ctrl-C, sets `interrupted`. Leaving it flushes and ends every node."""
 
     def __init__(self, plan: Plan) -> None:
         self.children: dict[str, Child] = {}
         self.interrupted = False
         self._plan = plan
+        self._handlers = ExitStack()
 
     def __enter__(self) -> Self:
-        numbers = [signal.SIGINT, signal.SIGTERM]
-        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # under nohup the stream outlives its terminal
-            numbers.append(signal.SIGHUP)
-        self._handlers = {number: signal.signal(number, self._interrupt) for number in numbers}
+        self._handlers.enter_context(system.on_stop_request(self._interrupt))
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
@@ -38,8 +37,7 @@ class Supervisor:
         if source and not error:
             self._stop([source], FLUSH_S)
         self._stop(list(self.children.values()), EXIT_S)
-        for number, handler in self._handlers.items():
-            signal.signal(number, handler)
+        self._handlers.close()
 
     def start(self, node: str, entry: str | None = None) -> Child:
         """`entry` names a function that takes the node's `Vitals`, for a node that is not of this package."""
@@ -80,12 +78,12 @@ class Supervisor:
 
     def _stop(self, children: list[Child], patience_s: float) -> None:
         for child in children:
-            child.terminate()
+            child.ask_to_stop()
         deadline = time.monotonic() + patience_s
         while any(child.pipe for child in children) and time.monotonic() < deadline:
             self._listen()
         for child in children:
             child.kill()
 
-    def _interrupt(self, *_: object) -> None:
+    def _interrupt(self) -> None:
         self.interrupted = True

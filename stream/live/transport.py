@@ -3,14 +3,13 @@
 A producer queues for a consumer that is not there yet, so nodes may start in any order and lose nothing.
 """
 
-import errno
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import zmq
-from zmq.auth.thread import ThreadAuthenticator
 
 from hydrotone.stream.core.endpoints import is_local, join_endpoint, listening_address
 from hydrotone.stream.core.errors import UserError
@@ -21,6 +20,7 @@ from hydrotone.stream.live.reports import REPORT
 from hydrotone.stream.net import keys, wire
 from hydrotone.stream.net.bodies import typed
 from hydrotone.stream.net.client import connect
+from hydrotone.stream.net.doorman import Doorman, Rule
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.settings.source import is_live
 from hydrotone.stream.stages.registry import find_kind
@@ -41,19 +41,50 @@ def result_queue(settings: Settings) -> int:
 
 
 class Network:
-    """Makes a node's sockets, with CURVE on TCP if the settings name keys."""
+    """Makes a node's sockets, with CURVE on the links if the plan has a key, and for subscribers if the settings do."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._keys = settings.keys
+    def __init__(self, plan: Plan) -> None:
+        self._keys, self._link_key = plan.settings.keys, plan.link_key
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
-        self._authenticator: ThreadAuthenticator | None = None
+        self._doorman: Doorman | None = None
 
     def socket(self, kind: int) -> zmq.Socket[bytes]:
         socket = self._context.socket(kind)
         socket.linger = 0
         return socket
 
-    def listen(self, socket: zmq.Socket[bytes], endpoint: str, domain: str, flag: str) -> None:
+    def listen_for_nodes(self, socket: zmq.Socket[bytes], endpoint: str) -> None:
+        if pair := self._link_key:
+            self._guard(socket, pair, lambda key: key == pair[0])
+        self._listen(socket, endpoint, "--links")
+
+    def listen_for_subscribers(self, socket: zmq.Socket[bytes], endpoint: str) -> None:
+        if self._keys and endpoint.startswith("tcp://"):
+            pair = keys.read_pair(keys.server_secret(self._keys))
+            self._guard(socket, pair, partial(keys.is_listed, self._keys))
+        self._listen(socket, endpoint, "--publish")
+
+    def dial(self, endpoint: str, queue: int, impatient: bool) -> zmq.Socket[bytes]:
+        """A link to an inbox. An impatient one gives up a silent connection, and what is in flight, for a new one."""
+        socket = self.socket(zmq.DEALER)
+        socket.sndhwm = queue
+        socket.tcp_maxrt = 4000 if impatient else 0
+        if self._link_key:
+            keys.secure_link(socket, self._link_key)
+        connect(socket, endpoint)
+        return socket
+
+    def finish(self) -> None:
+        """Wait until the sockets that are closed with a linger have sent their last messages."""
+        if self._doorman:
+            self._doorman.dismiss()
+        self._context.destroy()
+
+    def _guard(self, socket: zmq.Socket[bytes], pair: keys.Pair, allows: Rule) -> None:
+        self._doorman = self._doorman or Doorman(self._context)
+        self._doorman.guard(socket, pair, allows)
+
+    def _listen(self, socket: zmq.Socket[bytes], endpoint: str, flag: str) -> None:
         if not self._keys and not is_local(endpoint):
             raise UserError(
                 f"{endpoint} is open to other machines, so it needs CURVE: make keys with `hydrotone keys DIR`,"
@@ -64,35 +95,13 @@ class Network:
             address = join_endpoint(*listening_address(endpoint))
             socket.ipv6 = "[" in address
             socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl = 1, 60, 10
-            if self._keys:
-                keys.secure_server(socket, self._keys, domain)
-                if not self._authenticator:
-                    self._authenticator = ThreadAuthenticator(self._context)
-                    self._authenticator.start()
-                self._authenticator.configure_curve_callback(domain, keys.Doorman(self._keys))
         try:
             socket.bind(address)
         except zmq.ZMQError as error:
-            if error.errno == errno.EADDRINUSE:
+            if error.errno == zmq.EADDRINUSE:
                 raise UserError(f"{endpoint} is in use: stop what uses it, or give {flag} another port") from None
             cause = zmq.strerror(error.errno or 0)
             raise UserError(f"cannot listen on {endpoint}: {cause}. Give {flag} an address of this machine") from None
-
-    def dial(self, endpoint: str, queue: int, impatient: bool) -> zmq.Socket[bytes]:
-        """A link to an inbox. An impatient one gives up a silent connection, and what is in flight, for a new one."""
-        socket = self.socket(zmq.DEALER)
-        socket.sndhwm = queue
-        socket.tcp_maxrt = 4000 if impatient else 0
-        if self._keys and endpoint.startswith("tcp://"):
-            keys.secure_client(socket, keys.server_secret(self._keys))
-        connect(socket, endpoint)
-        return socket
-
-    def finish(self) -> None:
-        """Wait until the sockets that are closed with a linger have sent their last messages."""
-        if self._authenticator:
-            self._authenticator.stop()
-        self._context.destroy()
 
 
 class Arrival(NamedTuple):
@@ -108,7 +117,7 @@ class Inbox:
         self.socket.rcvhwm = queue
         # ZeroMQ hangs up on a frame past this size, uncounted; `decode` refuses and counts far smaller ones.
         self.socket.maxmsgsize = 4 * wire.MAX_BYTES
-        network.listen(self.socket, endpoint, keys.NODES, "--links")
+        network.listen_for_nodes(self.socket, endpoint)
         self._reject = reject
         self._sender = b""
         self.frames: list[bytes] = []  # of the last message

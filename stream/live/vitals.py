@@ -9,12 +9,12 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from multiprocessing.connection import Connection
 from typing import Any
 
 import zmq
 
 from hydrotone.stream.core.message import Message
+from hydrotone.stream.core.system import Connection
 from hydrotone.stream.live.plan import Plan
 from hydrotone.stream.live.reports import REPORT, REPORT_S, NodeReport, Reported, Roll
 from hydrotone.stream.live.transport import Network
@@ -27,7 +27,7 @@ ORPHAN_GRACE_S = 2.0
 
 @dataclass(frozen=True)
 class Job:
-    """What a supervisor hands to a new node."""
+    """What a supervisor hands to a new node. After it, the supervisor speaks only to ask the node to stop."""
 
     plan: Plan
     entry: str  # the function to call with the node's `Vitals`, as module:name
@@ -51,7 +51,7 @@ class Vitals:
     def __init__(self, job: Job, supervisor: Connection) -> None:
         self.plan, self.settings = job.plan, job.plan.settings
         self.report, self.memo = job.report, job.memo
-        self.network = Network(self.settings)
+        self.network = Network(self.plan)
         self.stopping = False
         self.roll: Roll | None = None  # the bus's latest answer
         self._supervisor = supervisor
@@ -125,15 +125,23 @@ class Vitals:
                 report = Message(REPORT.name, self.report.run, 0, 0, None, 0, Reported(self.report))
                 with suppress(zmq.Again):
                     bus.send_multipart(wire.encode(report, self.settings.name, 0), zmq.DONTWAIT)
-                if self._supervisor.poll(REPORT_S):  # it says nothing after the job, so this is its death
-                    self._follow_supervisor()
+                if self._supervisor.poll(REPORT_S):
+                    self._heed_supervisor()
                 while bus.poll(0):
                     with suppress(ValueError):
                         self.roll = Roll(**wire.decode(bus.recv_multipart()).message.body)
 
-    def _follow_supervisor(self) -> None:
+    def _heed_supervisor(self) -> None:
+        """The node sends SIGTERM to itself, since on Windows no other process can."""
+        try:
+            self._supervisor.recv()
+        except (EOFError, OSError):
+            self._die_with_supervisor()
+        signal.raise_signal(signal.SIGTERM)
+
+    def _die_with_supervisor(self) -> None:
         if self.plan.scratch:
             shutil.rmtree(self.plan.scratch, ignore_errors=True)
-        os.kill(os.getpid(), signal.SIGTERM)
+        signal.raise_signal(signal.SIGTERM)
         self._silenced.wait(ORPHAN_GRACE_S)
         os._exit(1)

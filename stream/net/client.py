@@ -1,6 +1,6 @@
 """Connections to a bus or a node."""
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import zmq
 
@@ -12,18 +12,15 @@ if TYPE_CHECKING:
     from hydrotone.stream.settings import Settings
 
 
-AnySocket = TypeVar("AnySocket", bound=zmq.Socket[Any])
-
 DISPLAY_MARK = b"!display"  # a topic that nothing is sent on; it tells the bus that this is no outside subscriber
 
 
-def connect_display(socket: AnySocket, settings: "Settings") -> AnySocket:
-    """Connect a new SUB socket, plain or asyncio, to the bus of these settings. The caller subscribes to topics."""
+def connect_display(socket: zmq.Socket[Any], settings: "Settings") -> None:
+    """Connect a new SUB socket to the bus of these settings. The caller subscribes to topics."""
     if settings.keys and settings.publish.startswith("tcp://"):
         secure_client(socket, server_secret(settings.keys))
     socket.subscribe(DISPLAY_MARK)
     connect(socket, settings.publish)
-    return socket
 
 
 def connect(socket: zmq.Socket[Any], endpoint: str) -> None:

@@ -1,9 +1,9 @@
 """CURVE keys, as ZeroMQ certificate files in one folder.
 
 All nodes share the pair named `server`. A subscriber is allowed while its public `NAME.key` is in the folder.
+Nodes that are given no folder share one of their user's own.
 """
 
-import logging
 import os
 import re
 from collections.abc import Sequence
@@ -15,12 +15,13 @@ import zmq
 from zmq.auth.certs import create_certificates, load_certificate
 from zmq.utils import z85
 
+from hydrotone.stream.core import system
 from hydrotone.stream.core.errors import UserError
-
-log = logging.getLogger(__name__)
+from hydrotone.stream.core.scratch import scratch_folder
 
 SERVER = "server"
-NODES, SUBSCRIBERS = "nodes", "subscribers"  # who may connect to a socket
+
+Pair = tuple[bytes, bytes]  # the public key and the secret one
 
 
 def make_keys(folder: Path, clients: Sequence[str]) -> list[str]:
@@ -31,7 +32,7 @@ def make_keys(folder: Path, clients: Sequence[str]) -> list[str]:
     new = [name for name in dict.fromkeys([SERVER, *clients]) if not (folder / f"{name}.key").exists()]
     previous = os.umask(0o077)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(0o700, parents=True, exist_ok=True)  # Windows heeds this mode, and not the mask
         for name in new:
             if (folder / f"{name}.key_secret").exists():
                 raise UserError(f"{folder / name}.key_secret exists: delete it to replace that key, or use a new name")
@@ -41,11 +42,32 @@ def make_keys(folder: Path, clients: Sequence[str]) -> list[str]:
     return new
 
 
+def own_keys() -> Path:
+    """The folder of this user's own keys, which are made on first use."""
+    try:
+        folder = system.own_folder("STATE_DIRECTORY") / "keys"
+        if not folder.exists():
+            with scratch_folder(folder.parent) as scratch:
+                make_keys(scratch / "keys", ())
+                with suppress(OSError):  # a node that started at the same time was first
+                    (scratch / "keys").rename(folder)
+    except OSError as error:
+        raise UserError(
+            f"cannot keep the nodes' key in {error.filename}: {error.strerror}."
+            " Make keys with `hydrotone keys DIR`, and add --keys DIR"
+        ) from None
+    return folder
+
+
+def new_pair() -> Pair:
+    return zmq.curve_keypair()
+
+
 def server_secret(folder: Path) -> Path:
     return folder / f"{SERVER}.key_secret"
 
 
-def read_pair(path: Path) -> tuple[bytes, bytes]:
+def read_pair(path: Path) -> Pair:
     public, secret = _read(path)
     if secret is None:
         raise UserError(f"{path} holds no secret key: give the .key_secret file")
@@ -58,27 +80,19 @@ def secure_client(socket: zmq.Socket[Any], key: Path, server_key: Path | None = 
     socket.curve_serverkey = _read(server_key or key.with_name(f"{SERVER}.key"))[0]
 
 
-def secure_server(socket: zmq.Socket[Any], folder: Path, domain: str) -> None:
-    """Admit only those whom a `Doorman` allows. Without one in the socket's context, nobody is admitted."""
-    socket.curve_secretkey = read_pair(server_secret(folder))[1]
-    socket.curve_server = True
-    socket.zap_domain = domain.encode()
-    socket.zap_enforce_domain = True
+def secure_link(socket: zmq.Socket[Any], pair: Pair) -> None:
+    """Connect to a node that has the same pair."""
+    socket.curve_publickey, socket.curve_secretkey = pair
+    socket.curve_serverkey = pair[0]
 
 
-class Doorman:
-    """Answers pyzmq's authenticator. It reads the folder each time, so keys come and go without a restart."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-
-    def callback(self, domain: str, key: bytes) -> bool:
-        for path in self._folder.glob("*.key" if domain == SUBSCRIBERS else f"{SERVER}.key"):
-            with suppress(UserError):
-                if _read(path)[0] == key:
-                    return True
-        log.warning("refused a client whose key is not allowed")
-        return False
+def is_listed(folder: Path, key: bytes) -> bool:
+    """The folder is read each time, so keys come and go without a restart."""
+    for path in folder.glob("*.key"):
+        with suppress(UserError):
+            if _read(path)[0] == key:
+                return True
+    return False
 
 
 def _read(path: Path) -> tuple[bytes, bytes | None]:

@@ -1,8 +1,10 @@
 """Nodes started one by one: keys, bad messages, slow subscribers, and hosts with a cut link."""
 
 import json
+import multiprocessing
 import subprocess
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 
 import numpy as np
@@ -12,13 +14,16 @@ import zmq
 from click.testing import CliRunner
 
 from hydrotone.stream import subscribe
+from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.kinds import Spectrum
 from hydrotone.stream.core.message import Message
+from hydrotone.stream.live.plan import Plan
 from hydrotone.stream.net import keys, wire
 from hydrotone.stream.net.client import connect
+from hydrotone.stream.settings import Settings
 from hydrotone.tools.bench._system import HYDROTONE, nodes_of, running
 from hydrotone.tools.cli import hydrotone
-from tests.live import START_S, eventually, free_endpoint, listening, recovery_s
+from tests.live import START_S, eventually, free_endpoint, listening, posix_only, recovery_s
 
 
 @pytest.fixture
@@ -72,6 +77,39 @@ def test_only_allowed_keys_may_subscribe_and_only_nodes_may_send(folder, sockets
         assert [message["stream"] for message in eventually(lambda: ann.of("sbl"))] == ["true"]
 
 
+def test_without_keys_only_the_nodes_of_this_user_may_send(folder, sockets):
+    public, inbox = free_endpoint(), free_endpoint()
+    with (
+        running("node", "bus", "--publish", public, "--links", f"bus={inbox}", stderr=subprocess.PIPE) as bus,
+        listening(public) as listener,
+    ):
+        listener.next("status", within_s=START_S)
+        own = keys.server_secret(keys.own_keys())
+        sockets(zmq.DEALER, inbox, folder / "server.key_secret").send_multipart(result("other user", 0))
+        assert b"refused a node with another key" in bus.stderr.readline()
+        sockets(zmq.DEALER, inbox).send_multipart(result("plain", 0))
+        (folder / "server.key").write_bytes(own.with_suffix(".key").read_bytes())  # the public half is no help
+        sockets(zmq.DEALER, inbox, folder / "ann.key_secret").send_multipart(result("forged", 0))
+        assert b"refused a client" in bus.stderr.readline()
+        sockets(zmq.DEALER, inbox, own).send_multipart(result("true", 0))
+        assert [message["stream"] for message in eventually(lambda: listener.of("sbl"))] == ["true"]
+
+
+def test_nodes_that_start_at_once_agree_on_one_key(tmp_path, monkeypatch):
+    monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path))
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as nodes:
+        assert len({plan.link_key for plan in nodes.map(Plan.networked, [Settings()] * 4)}) == 1
+    assert [path.name for path in (tmp_path / ".hydrotone").iterdir()] == ["keys"]
+
+
+@posix_only
+def test_a_key_that_others_could_read_is_not_used(tmp_path, monkeypatch):
+    monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path))
+    keys.own_keys().parent.chmod(0o755)
+    with pytest.raises(UserError, match=r"not this user's alone.*--keys"):
+        Plan.networked(Settings())
+
+
 def test_the_bus_drops_malformed_messages_and_a_stalled_subscriber_delays_no_one(sockets):
     public, inbox = free_endpoint(), free_endpoint()
     topic, payload = result("north", 0)
@@ -91,7 +129,7 @@ def test_the_bus_drops_malformed_messages_and_a_stalled_subscriber_delays_no_one
         sockets(zmq.SUB, public, rcvhwm=1).subscribe("")
         with listening(public, kinds="status", stream="hydrotone") as listener:
             listener.next("status", within_s=START_S)
-            sender = sockets(zmq.DEALER, inbox)
+            sender = sockets(zmq.DEALER, inbox, keys.server_secret(keys.own_keys()))
             for frames in malformed:
                 sender.send_multipart(frames)
             listener.next("status", lambda status: status["rejected"] == len(malformed))

@@ -1,6 +1,5 @@
 """Whatever happens to the tonals node in mid-passage, every start gets its end, and one ship is one passage."""
 
-import os
 import subprocess
 import time
 from contextlib import ExitStack, contextmanager
@@ -74,7 +73,7 @@ def test_after_a_separate_node_is_killed_with_its_supervisor(tmp_path):
     with listening(endpoint) as listener, ExitStack() as nodes:
 
         def start(node):
-            return nodes.enter_context(running("node", node, *given, env=os.environ | {"TMPDIR": str(tmp_path)}))
+            return nodes.enter_context(running("node", node, *given))
 
         source, supervisor, _, _ = map(start, ("source", "tonals", "bus", "recorder"))
         listener.next("events", lambda event: event["event"] == "vessel_start", START_S)

@@ -5,7 +5,6 @@ import logging
 from collections.abc import Sequence
 
 import zmq
-import zmq.asyncio
 
 from hydrotone.stream.core.kinds import EVENTS, PASSAGES, STATUS, TONALS
 from hydrotone.stream.core.taps import Wave
@@ -21,6 +20,7 @@ from hydrotone.tools.display.sound.recent import RecentSound
 MAX_STREAMS = 32
 _AUDIO_LOOK_S = 0.1
 _QUEUE_MESSAGES = 500  # several seconds of one stream; past it the bus drops for us
+_LOOK_S = 0.02  # the event loop of Windows cannot wait on a ZeroMQ socket
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class Feed:
         self._dropped = 0
 
     async def follow(self, settings: Settings) -> None:
-        with zmq.asyncio.Context() as context, context.socket(zmq.SUB) as socket:
+        with zmq.Context() as context, context.socket(zmq.SUB) as socket:
             socket.rcvhwm = _QUEUE_MESSAGES
             connect_display(socket, settings)
             for kind in all_kinds().values():
@@ -46,8 +46,9 @@ class Feed:
                     socket.subscribe(wire.topic(kind.name))
             socket.subscribe(wire.topic(STATUS.name))
             while True:
-                self.take(await socket.recv_multipart())
-                await asyncio.sleep(0)  # receiving does not yield while messages are queued
+                if is_waiting := socket.poll(0):
+                    self.take(socket.recv_multipart())
+                await asyncio.sleep(0 if is_waiting else _LOOK_S)
 
     async def listen(self, audio: Inbox | None) -> None:
         while audio:

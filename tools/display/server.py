@@ -11,6 +11,7 @@ from typing import Any
 
 from aiohttp import web
 
+from hydrotone.stream.core import system
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.live.transport import Inbox
 from hydrotone.stream.settings import Settings
@@ -36,7 +37,7 @@ def serve(settings: Settings, on_alive: Callable[[], None], audio: Inbox | None 
 
     `on_alive` is called once the display listens, and then once a second. The source sends its band to `audio`.
     """
-    os.nice(5)  # when cores are short, the pipeline comes first
+    system.lower_priority()  # when cores are short, the pipeline comes first
     feed = Feed(settings.name)
 
     async def beat() -> None:

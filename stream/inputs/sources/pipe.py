@@ -2,7 +2,6 @@
 
 import math
 import os
-import select
 import time
 from collections.abc import Generator, Iterator
 from dataclasses import replace
@@ -14,44 +13,17 @@ from hydrotone.stream.inputs.recordings.readers import riff
 from hydrotone.stream.inputs.recordings.report import InputReport
 from hydrotone.stream.inputs.sources import mismatch
 from hydrotone.stream.inputs.sources.base import Block
+from hydrotone.stream.inputs.sources.byte_stream import READ_BYTES, ByteStream
 from hydrotone.stream.inputs.sources.clock import SampleClock
 from hydrotone.stream.inputs.sources.feed import IDLE_S, idle_block
 from hydrotone.stream.inputs.sources.pace import PaceWatch, usual_rate
 from hydrotone.stream.inputs.sources.pcm import PcmDecoder
 from hydrotone.stream.settings import Settings
 
-READ_BYTES = 1 << 18
 STEADY_S = 2.0
 OTHER_FORMATS = {b"fLaC": "FLAC", b"OggS": "Ogg", b"FORM": "AIFF", b"riff": "W64", b".snd": "AU", b"wvpk": "WavPack"}
 AS_WAV = "give the file's name, or convert it on the way, as in `sox FILE -t wav - | hydrotone run -`"
 _GUESSED_BYTES = 0x7FF00000  # writers that cannot know the length put 0, or about 2 or 4 GiB
-
-
-class _Stream:
-    """A descriptor that can be looked into, and that seeks by reading on."""
-
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor, self._held = descriptor, b""
-
-    def is_ready(self, patience_s: float) -> bool:
-        return bool(self._held or select.select([self._descriptor], [], [], patience_s)[0])
-
-    def peek(self, count: int) -> bytes:
-        while len(self._held) < count and (piece := os.read(self._descriptor, count - len(self._held))):
-            self._held += piece
-        return self._held[:count]
-
-    def read(self, count: int) -> bytes:
-        data = self.peek(count)
-        self._held = self._held[count:]
-        return data
-
-    def read_some(self, most: int) -> bytes:
-        return self.read(min(most, len(self._held))) if self._held else os.read(self._descriptor, most)
-
-    def seek(self, ahead: int, whence: int = os.SEEK_CUR) -> None:
-        while ahead > 0 and (piece := self.read_some(min(ahead, READ_BYTES))):
-            ahead -= len(piece)
 
 
 class PipeSource:
@@ -64,7 +36,7 @@ class PipeSource:
         if os.isatty(descriptor):
             raise UserError("standard input is a terminal: pipe audio in, as in `arecord -f dat | hydrotone run -`")
         self.report = InputReport()
-        self._stream = _Stream(descriptor)
+        self._stream = ByteStream(descriptor)
         self._wave: riff.Wave | None = None
         head = self._stream.peek(12)
         if not head:

@@ -1,0 +1,122 @@
+"""All that differs between Windows and the POSIX systems: processes, requests to stop, and private folders."""
+
+import os
+import signal
+import stat
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+# ZeroMQ's `ipc://` is left out of pyzmq's wheels for Windows, where it crashes.
+HAS_SOCKET_FILES = sys.platform != "win32"
+
+if sys.platform == "win32":
+    import ctypes
+    from ctypes import wintypes
+    from multiprocessing.connection import PipeConnection as Connection
+
+    _CONSOLE_CLOSES = 2  # CTRL_CLOSE_EVENT
+
+    def start_apart(command: Sequence[str], handle: int, stdin: int | None) -> subprocess.Popen[bytes]:
+        """Start a process that inherits `handle`, and gets neither Ctrl-C nor the closing of the terminal."""
+        os.set_handle_inheritable(handle, True)
+        process = subprocess.Popen(
+            command,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=os.environ | {"PYTHONIOENCODING": "utf-8:backslashreplace"},
+            startupinfo=subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]}),
+            creationflags=subprocess.CREATE_NO_WINDOW,
+        )
+        threading.Thread(target=_relay_log, args=(process,), daemon=True).start()
+        return process
+
+    def _relay_log(process: subprocess.Popen[bytes]) -> None:
+        """The process has a hidden console of its own, and cannot write to ours."""
+        assert process.stdout
+        with process.stdout as log:
+            for line in log:
+                with suppress(OSError):
+                    sys.stderr.write(line.decode(errors="replace").replace("\r\n", "\n"))
+
+    def lower_priority() -> None:
+        kernel = ctypes.WinDLL("kernel32")
+        kernel.GetCurrentProcess.restype = wintypes.HANDLE
+        kernel.SetPriorityClass(wintypes.HANDLE(kernel.GetCurrentProcess()), subprocess.BELOW_NORMAL_PRIORITY_CLASS)
+
+    @contextmanager
+    def _on_hangup(stop: Callable[[], None]) -> Iterator[None]:
+        def on_console_event(event: int) -> bool:
+            if event == _CONSOLE_CLOSES:
+                stop()
+                threading.Event().wait()  # Windows ends the process when this returns, or else after 5 s
+            return False
+
+        handler = ctypes.WINFUNCTYPE(wintypes.BOOL, wintypes.DWORD)(on_console_event)
+        ctypes.windll.kernel32.SetConsoleCtrlHandler(handler, True)
+        try:
+            with _on_signal(signal.SIGBREAK, stop):
+                yield
+        finally:
+            # From a thread, since this waits for a handler that is running.
+            remove = ctypes.windll.kernel32.SetConsoleCtrlHandler
+            threading.Thread(target=remove, args=(handler, False), daemon=True).start()
+
+    def _is_private(folder: Path) -> bool:
+        """What lies in a user's profile inherits its access list."""
+        return True
+
+else:
+    from multiprocessing.connection import Connection as Connection
+
+    _NICENESS = 5
+
+    def start_apart(command: Sequence[str], handle: int, stdin: int | None) -> subprocess.Popen[bytes]:
+        """Start a process that inherits `handle`, and gets neither Ctrl-C nor the closing of the terminal."""
+        return subprocess.Popen(command, stdin=stdin, pass_fds=[handle], process_group=0)
+
+    def lower_priority() -> None:
+        os.nice(_NICENESS)
+
+    @contextmanager
+    def _on_hangup(stop: Callable[[], None]) -> Iterator[None]:
+        with ExitStack() as stack:
+            if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # under nohup a run outlives its terminal
+                stack.enter_context(_on_signal(signal.SIGHUP, stop))
+            yield
+
+    def _is_private(folder: Path) -> bool:
+        found = folder.lstat()
+        return stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid() and not found.st_mode & 0o077
+
+
+__all__ = ["HAS_SOCKET_FILES", "Connection", "lower_priority", "on_stop_request", "own_folder", "start_apart"]
+
+
+@contextmanager
+def on_stop_request(stop: Callable[[], None]) -> Iterator[None]:
+    """Call `stop`, in place of ending the process, at Ctrl-C, Ctrl-Break, SIGTERM and the closing of the terminal."""
+    with _on_signal(signal.SIGINT, stop), _on_signal(signal.SIGTERM, stop), _on_hangup(stop):
+        yield
+
+
+def own_folder(systemd_variable: str) -> Path:
+    """A folder that no other user can open: in the home folder, or in the one that systemd gives a service."""
+    folder = Path(os.environ.get(systemd_variable) or os.path.expanduser("~"), ".hydrotone")  # noqa: PTH111 (no errors)
+    folder.mkdir(0o700, exist_ok=True)
+    if not _is_private(folder):
+        raise PermissionError(0, "it is not this user's alone", str(folder))
+    return folder
+
+
+@contextmanager
+def _on_signal(number: int, act: Callable[[], None]) -> Iterator[None]:
+    before = signal.signal(number, lambda *_: act())
+    try:
+        yield
+    finally:
+        signal.signal(number, before)
