@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import zmq
 
-from hydrotone.stream.core.endpoints import is_local, join_endpoint, listening_address
+from hydrotone.stream.core.endpoints import is_local, join_endpoint, listening_address, to_connect
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.message import Message
 from hydrotone.stream.core.taps import END, End
@@ -68,7 +68,8 @@ class Network:
         """A link to an inbox. An impatient one gives up a silent connection, and what is in flight, for a new one."""
         socket = self.socket(zmq.DEALER)
         socket.sndhwm = queue
-        socket.tcp_maxrt = 4000 if impatient else 0
+        if impatient and not to_connect(endpoint).startswith("tcp://127."):  # loopback cannot be cut
+            socket.tcp_maxrt = 4000
         if self._link_key:
             keys.secure_link(socket, self._link_key)
         connect(socket, endpoint)

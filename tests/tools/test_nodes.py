@@ -5,7 +5,7 @@ import multiprocessing
 import subprocess
 import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import numpy as np
 import psutil
@@ -55,6 +55,11 @@ def result(stream, seq, size=10):
     return wire.encode(Message("sbl", "r", 0, 1, None, 0, body), stream, seq)
 
 
+def intrude(socket):
+    with suppress(zmq.Again):  # it has been refused already
+        socket.send_multipart(result("forged", 0), zmq.DONTWAIT)
+
+
 def test_keys_are_private_and_never_replaced(folder):
     before = {path: path.read_bytes() for path in folder.iterdir()}
     assert keys.make_keys(folder, ["ann", "cy"]) == ["cy"]
@@ -70,7 +75,7 @@ def test_only_allowed_keys_may_subscribe_and_only_nodes_may_send(folder, sockets
         listening(public, key=folder / "ann.key_secret") as ann,
     ):
         ann.next("status", within_s=START_S)
-        sockets(zmq.DEALER, inbox, folder / "ann.key_secret").send_multipart(result("forged", 0))
+        intrude(sockets(zmq.DEALER, inbox, folder / "ann.key_secret"))
         sockets(zmq.DEALER, inbox, folder / "server.key_secret").send_multipart(result("true", 0))
         for refused in [subscribe(public, timeout=1.2, key=key) for key in (None, folder / "bob.key_secret")]:
             assert not list(refused)
@@ -85,11 +90,11 @@ def test_without_keys_only_the_nodes_of_this_user_may_send(folder, sockets):
     ):
         listener.next("status", within_s=START_S)
         own = keys.server_secret(keys.own_keys())
-        sockets(zmq.DEALER, inbox, folder / "server.key_secret").send_multipart(result("other user", 0))
+        intrude(sockets(zmq.DEALER, inbox, folder / "server.key_secret"))
         assert b"refused a node with another key" in bus.stderr.readline()
-        sockets(zmq.DEALER, inbox).send_multipart(result("plain", 0))
+        intrude(sockets(zmq.DEALER, inbox))
         (folder / "server.key").write_bytes(own.with_suffix(".key").read_bytes())  # the public half is no help
-        sockets(zmq.DEALER, inbox, folder / "ann.key_secret").send_multipart(result("forged", 0))
+        intrude(sockets(zmq.DEALER, inbox, folder / "ann.key_secret"))
         assert b"refused a client" in bus.stderr.readline()
         sockets(zmq.DEALER, inbox, own).send_multipart(result("true", 0))
         assert [message["stream"] for message in eventually(lambda: listener.of("sbl"))] == ["true"]
