@@ -4,6 +4,7 @@ import ast
 import os
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from pkgutil import get_data, iter_modules
 
 import click
@@ -45,8 +46,12 @@ def hydrotone() -> None:
 def main() -> None:
     # The nodes share the cores, and their matrices are small: BLAS threads would only fight.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a log's code page may lack the letters of a file's name
+    # Left to itself on Windows, click would also expand %Y% in a pattern, $$ in a token, and [1] in a file's name.
+    arguments = [os.path.expanduser(each) if each[:2] in ("~/", "~\\") else each for each in sys.argv[1:]]  # noqa: PTH111
     try:
-        sys.exit(hydrotone(prog_name="hydrotone", standalone_mode=False))
+        sys.exit(hydrotone(arguments, prog_name="hydrotone", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except click.UsageError as error:

@@ -47,9 +47,14 @@ def unix_time(moment: datetime, zone: tzinfo) -> float:
     return moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
 
 
+def utc_moment(unix_s: float) -> datetime:
+    """Also before 1970, where `datetime.fromtimestamp` fails on Windows."""
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=unix_s)
+
+
 def utc_text(unix_s: float, milliseconds: bool = False) -> str:
     """ISO 8601, rounded to the second or the millisecond."""
-    moment = datetime.fromtimestamp(0, UTC) + timedelta(seconds=round(unix_s, 3 if milliseconds else 0))
+    moment = utc_moment(round(unix_s, 3 if milliseconds else 0))
     return moment.isoformat(timespec="milliseconds" if milliseconds else "seconds").replace("+00:00", "Z")
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from hydrotone.algorithms.vessels.signature import Signature
 from hydrotone.stream.core.errors import UserError
+from hydrotone.stream.core.files import sqlite_uri
 
 VERSION = 1
 LONGEST_NAME = 200
@@ -74,10 +75,9 @@ class Library:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         elif not self.path.exists():
             raise UserError(f"there is no library at {self.path}: check the path, or make one with `library add`")
-        uri = f"{self.path.resolve().as_uri()}?mode={mode}"
         try:
             with (
-                closing(sqlite3.connect(uri, uri=True)) as database,
+                closing(sqlite3.connect(sqlite_uri(self.path, mode), uri=True)) as database,
                 database,
             ):
                 database.execute("BEGIN" if mode == "ro" else "BEGIN IMMEDIATE")

@@ -17,7 +17,7 @@ from zmq.utils import z85
 
 from hydrotone.stream.core import system
 from hydrotone.stream.core.errors import UserError
-from hydrotone.stream.core.scratch import scratch_folder
+from hydrotone.stream.core.files import scratch_folder
 
 SERVER = "server"
 

@@ -2,7 +2,6 @@
 
 import struct
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ from hydrotone.algorithms.arrays import RealArray
 from hydrotone.algorithms.resample.restore import Restorer
 from hydrotone.stream.core.message import Message
 from hydrotone.stream.core.taps import Wave
+from hydrotone.stream.core.times import utc_moment
 from hydrotone.stream.inputs.geometry import read_positions
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.store import folder
@@ -110,6 +110,6 @@ class AudioLog:
         audio = self._out / folder.AUDIO
         audio.mkdir(parents=True, exist_ok=True)
         if utc is not None:
-            return audio / f"hydrotone-band-{datetime.fromtimestamp(utc, UTC):%Y%m%dT%H%M%S.%f}Z.wav"
+            return audio / f"hydrotone-band-{utc_moment(utc):%Y%m%dT%H%M%S.%f}Z.wav"
         endings = (path.stem.rpartition("-")[2] for path in folder.audio_files(self._out))
         return audio / f"hydrotone-band-{max(map(int, filter(str.isdigit, endings)), default=0) + 1:06d}.wav"

@@ -2,12 +2,12 @@
 
 import logging
 import os
-import tempfile
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 from hydrotone.stream.core.errors import UserError
+from hydrotone.stream.core.files import scratch_folder
 from hydrotone.stream.core.kind import Table
 from hydrotone.stream.inputs.recordings.finding import find_audio
 from hydrotone.stream.inputs.recordings.report import InputReport
@@ -24,7 +24,8 @@ def check(out: Path, settings: Settings, live: bool) -> None:
     """Make the folder ready, or raise UserError. Nothing is removed yet."""
     try:
         out.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out).close()
+        with scratch_folder(out):
+            pass
     except OSError as error:
         raise UserError(f"cannot write results in {out}: {error.strerror}. Give --out another folder") from None
     earlier = folder.results(out, (name for name, kind in kept_kinds(settings).items() if isinstance(kind.kept, Table)))
@@ -103,4 +104,4 @@ def _identity(file: Path | int) -> tuple[int, int] | None:
         status = os.stat(file)  # noqa: PTH116 (it may be a descriptor)
     except OSError:
         return None
-    return status.st_dev, status.st_ino
+    return status.st_dev, status.st_ino or status.st_mtime_ns  # some network shares do not number their files

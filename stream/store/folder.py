@@ -3,8 +3,9 @@
 import re
 import shutil
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from pathlib import Path
+
+from hydrotone.stream.core.times import utc_moment
 
 DAY_S = 86_400
 REPORTS = ("detections.csv", "tracks.csv", "events.csv", "vessels.csv", "presence.csv", "overview.png")
@@ -19,7 +20,7 @@ def day_name(time_s: float, utc: float | None) -> str:
     """The UTC date or, without one, the day of the run."""
     if utc is None:
         return f"day-{int(max(time_s, 0) // DAY_S) + 1:04d}"
-    return datetime.fromtimestamp(utc, UTC).date().isoformat()
+    return utc_moment(utc).date().isoformat()
 
 
 def day_file(folder: Path, day: str, part: int) -> Path:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hydrotone.stream.core.errors import UserError
+from hydrotone.stream.core.files import sqlite_uri
 from hydrotone.stream.core.kind import Gram
 from hydrotone.stream.store import schema
 from hydrotone.stream.store.waterfalls import PackedRow, Row
@@ -21,8 +22,7 @@ ROW_COLUMNS = (*PackedRow._fields, f"(SELECT form FROM kinds WHERE {OF_RUN} AND 
 def query(path: Path, sql: str, *values: Any) -> Iterator[Any]:
     """The rows of one day file, which is open only while they are read."""
     try:
-        uri = f"{path.resolve().as_uri()}?mode=ro"
-        with closing(sqlite3.connect(uri, uri=True, check_same_thread=False)) as database:
+        with closing(sqlite3.connect(sqlite_uri(path, "ro"), uri=True, check_same_thread=False)) as database:
             version = database.execute("PRAGMA user_version").fetchone()[0]
             if version > schema.VERSION:
                 raise UserError(f"{path} is in format {version}, from a newer Hydrotone: upgrade to read it")

@@ -1,5 +1,6 @@
 """Choosing a sound card, and finding it again, in made-up lists of devices."""
 
+import re
 import sys
 import threading
 from contextlib import closing
@@ -9,6 +10,7 @@ from unittest.mock import MagicMock
 import pytest
 
 from hydrotone.stream.core.errors import UserError
+from hydrotone.stream.inputs.sources.device_list import Choice
 from hydrotone.stream.inputs.sources.opening import open_source
 from hydrotone.stream.settings import Settings
 from tests.live import eventually
@@ -24,7 +26,7 @@ def cards(monkeypatch):
         return listed[index or 0] if kind else listed
 
     portaudio = MagicMock(query_devices=query_devices, PortAudioError=OSError)
-    portaudio.query_hostapis = lambda _: {"name": cards.host_api}
+    portaudio.query_hostapis = lambda: [{"name": cards.host_api}]
     portaudio.InputStream = lambda device, **_: cards.opened.append((device, cards.names[device])) or MagicMock()
     monkeypatch.setitem(sys.modules, "sounddevice", portaudio)
     return cards
@@ -69,3 +71,22 @@ def test_no_other_device_stands_in_for_the_chosen_one(cards, chosen, before, wit
 def test_only_alsa_plugins_overstate_their_channels(cards, name, host_api, channels):
     cards.names, cards.host_api, cards.channels = [name], host_api, 32
     assert open_source(Settings(source=["device:0"])).channels == channels
+
+
+@pytest.mark.parametrize(("name", "index"), [("", 3), ("USB", 2), ("USB MME", 0), ("0", 0), ("Scarlett", 4)])
+def test_on_windows_a_name_means_the_wasapi_input_unless_it_says_otherwise(monkeypatch, name, index):
+    interfaces = [{"name": "MME"}, {"name": "Windows WASAPI", "default_input_device": 3}, {"name": "ASIO"}]
+    inputs = [("Line (USB)", 0), ("Mic", 0), ("Line (USB)", 1), ("Mic", 1), ("Scarlett", 2)]
+    usual = {"max_input_channels": 2, "default_samplerate": 48000}
+    listed = [usual | {"index": n, "name": each, "hostapi": api} for n, (each, api) in enumerate(inputs)]
+
+    def query_devices(query=None, kind=None):
+        if not isinstance(query, str):
+            return listed[query or 0] if kind else listed
+        words = ".*".join(query.split())
+        [found] = (each for each in listed if re.search(words, each["name"] + interfaces[each["hostapi"]]["name"]))
+        return found
+
+    portaudio = SimpleNamespace(query_devices=query_devices, query_hostapis=lambda: interfaces, PortAudioError=OSError)
+    monkeypatch.setitem(sys.modules, "sounddevice", portaudio)
+    assert Choice.named(name).device.index == index

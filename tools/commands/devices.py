@@ -8,9 +8,11 @@ def command() -> None:
 
     devices = input_devices()
     if not devices:
-        click.echo("No sound input was found. Is it plugged in, and may this user open it (the group audio)?")
+        click.echo("No sound input was found. Is it plugged in, and may this user open it (Linux: the group audio)?")
         return
-    click.echo("Number  Channels  Usual rate  Name")
+    width = max(len("Interface"), *(len(device.interface) for device in devices))
+    click.echo(f"Number  Channels  Usual rate  {'Interface':{width}}  Name")
     for device in devices:
-        click.echo(f"{device.index:6}  {device.channels:8}  {device.rate:10g}  {device.name}")
+        figures = f"{device.index:6}  {device.channels:8}  {device.rate:10g}"
+        click.echo(f"{figures}  {device.interface:{width}}  {device.name}")
     click.echo("Start one with `hydrotone run device:NAME`. Part of the name, or the number, is enough.")

@@ -50,13 +50,13 @@ class DeviceSource(Feed):
 
     def capture(self) -> None:
         while not self.closed.is_set():
+            _list_anew()  # also at first, since on Windows only the thread that started PortAudio can open a device
             try:
                 self._listen()
             except (UserError, portaudio().PortAudioError):
                 self.warnings = [f"cannot open the device {self._device.name}: is it plugged in? Trying again"]
                 self.closed.wait(0.5)
             self._looked = time.monotonic()
-            _list_anew()
 
     def check(self) -> None:
         super().check()

@@ -1,12 +1,15 @@
 """PortAudio's list of inputs, and how to know a device again when the list has changed."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from hydrotone.stream.core.errors import UserError
 
 _PLUGIN_CHANNELS = 32  # ALSA's plugins claim this many or more, whatever lies behind them
+# Windows lists each input under four interfaces. This one gives its whole name and true rate, and does not resample.
+_PREFERRED = "Windows WASAPI"
 _CARD_NUMBER = re.compile(r"(?<=hw:)\d+")
 
 
@@ -16,16 +19,14 @@ class Device:
     name: str
     channels: int
     rate: float
-    host_api: int
+    interface: str  # PortAudio's host API
 
     def is_like(self, other: "Device") -> bool:
         """Whether they may be one device. ALSA numbers a card anew each time that it is plugged in."""
-        return self.host_api == other.host_api and _CARD_NUMBER.sub("", self.name) == _CARD_NUMBER.sub("", other.name)
+        return self.interface == other.interface and _unnumbered(self.name) == _unnumbered(other.name)
 
     def overstates_channels(self) -> bool:
-        if self.channels < _PLUGIN_CHANNELS or _CARD_NUMBER.search(self.name):
-            return False
-        return bool(portaudio().query_hostapis(self.host_api)["name"] == "ALSA")
+        return self.interface == "ALSA" and self.channels >= _PLUGIN_CHANNELS and not _CARD_NUMBER.search(self.name)
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def portaudio() -> Any:
 
 def _find(name: str) -> Device:
     try:
-        return _device(portaudio().query_devices(int(name) if name.isdecimal() else name or None, "input"))
+        return _device(portaudio().query_devices(_query(name), "input"))
     except UserError:
         raise
     except (ValueError, portaudio().PortAudioError) as error:
@@ -77,5 +78,23 @@ def _find(name: str) -> Device:
         raise UserError(f"{count} {name or 'default'!r}: choose one from `hydrotone devices`") from None
 
 
+def _query(name: str) -> int | str | None:
+    """What to ask sounddevice for, which looks for the words of a text in "NAME, INTERFACE"."""
+    if name.isdecimal():
+        return int(name)
+    for interface in portaudio().query_hostapis():
+        if interface["name"] == _PREFERRED and interface["default_input_device"] >= 0:
+            if not name:
+                return int(interface["default_input_device"])
+            with suppress(ValueError):
+                return int(portaudio().query_devices(f"{name} {_PREFERRED}", "input")["index"])
+    return name or None
+
+
 def _device(found: dict[str, Any]) -> Device:
-    return Device(*(found[key] for key in ("index", "name", "max_input_channels", "default_samplerate", "hostapi")))
+    interface = portaudio().query_hostapis()[found["hostapi"]]["name"]
+    return Device(found["index"], found["name"], found["max_input_channels"], found["default_samplerate"], interface)
+
+
+def _unnumbered(name: str) -> str:
+    return _CARD_NUMBER.sub("", name)

@@ -1,10 +1,16 @@
-"""A place for files that are not yet whole."""
+"""Ways with files that hold on every system, and on network shares."""
 
 import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import quote
+
+
+def sqlite_uri(path: Path, mode: str) -> str:
+    """The slashes are quoted too, or SQLite would take the server of a share for the URI's host, and refuse it."""
+    return f"file:{quote(bytes(path.absolute()), safe='')}?mode={mode}"
 
 
 @contextmanager
