@@ -18,6 +18,7 @@ from hydrotone.tools.display.folder import StoredFolder
 from hydrotone.tools.display.questions import Question
 from tests.live import START_S, eventually
 from tests.stored import message
+from tests.systems import press_ctrl_c
 
 _SERVE = """
 import sys
@@ -38,13 +39,13 @@ def wait_for_port(address):
 
 @contextmanager
 def serving(address, endpoint, token=""):
-    """The display's server in a process of its own, which must stop cleanly on SIGTERM."""
+    """The display's server in a process of its own, which must stop cleanly at Ctrl-C."""
     with psutil.Popen([sys.executable, "-c", _SERVE, address, endpoint, token]) as process:
         try:
             wait_for_port(address)
             yield process
             if process.poll() is None:
-                process.terminate()
+                press_ctrl_c(process)
             assert process.wait(60) == 0
         finally:
             if process.poll() is None:

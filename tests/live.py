@@ -16,8 +16,6 @@ RATE = 8000
 TONE_HZ = 240.0
 START_S = 300  # the first run compiles
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX system")
-
 
 def tone(seconds, channels=1, rate=RATE):
     noise = np.random.default_rng(0).normal(0, 0.01, (round(seconds * rate), channels))
@@ -39,6 +37,13 @@ def eventually(condition, within_s=None):
         assert time.monotonic() - began < (within_s or recovery_s()), "it did not happen in time"
         time.sleep(0.05)
     return result
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 class Listener:

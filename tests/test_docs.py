@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -22,7 +23,7 @@ ENDPOINT = "tcp://127.0.0.1:5570"
 
 def examples(language):
     pattern = re.compile(rf"^```{language}\n(.*?)^```", re.M | re.S)
-    return [pytest.param(code, id=page.stem) for page in PAGES for code in pattern.findall(page.read_text())]
+    return [pytest.param(code, id=page.stem) for page in PAGES for code in pattern.findall(page.read_text("utf-8"))]
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,7 @@ def folder(tmp_path_factory):
     soundfile.write(path / "20240602_000000.wav", tone(5), RATE)
     analyze(path / "20240602_000000.wav", out=path / "results")
     for store in path.glob("results/*.sqlite"):
-        (path / store.name).symlink_to(store)
+        shutil.copy(store, path)
     return path
 
 
@@ -65,13 +66,13 @@ def test_commands_have_the_flags_that_the_manual_gives(script):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
-    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / name if name else page
         assert target.exists(), name
         if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 def test_the_reference_is_current():
-    assert (ROOT / "docs/reference.md").read_text() == reference.page()
+    assert (ROOT / "docs/reference.md").read_text("utf-8") == reference.page()

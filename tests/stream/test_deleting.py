@@ -1,6 +1,7 @@
 """What --overwrite and --max-size-gb may remove, and when."""
 
 import logging
+import os
 
 import pytest
 
@@ -28,7 +29,8 @@ def watch(tmp_path):
 @pytest.mark.parametrize("spelling", ["watch/audio/*.wav", "watch/../watch/audio", "picks"])
 def test_an_input_is_never_removed_however_it_is_named(watch, spelling):
     (watch.parent / "picks").mkdir()
-    (watch.parent / "picks" / "clip.wav").symlink_to(next(watch.glob("audio/*.wav")))
+    link = os.symlink if os.name == "posix" else os.link  # Windows lets few users make symbolic ones
+    link(next(watch.glob("audio/*.wav")), watch.parent / "picks" / "clip.wav")
     before = contents(watch)
     with pytest.raises(UserError, match="would remove the input"):
         analyze(watch.parent / spelling, out=watch, overwrite=True, **QUICK)

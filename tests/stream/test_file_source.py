@@ -1,5 +1,6 @@
 import os
 import pickle
+import sys
 import tracemalloc
 from itertools import islice
 
@@ -312,6 +313,7 @@ def test_a_channel_whose_only_file_is_corrupt_keeps_its_place(tmp_path):
     np.testing.assert_array_equal(audio_of(opened(tmp_path)), audio)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
 def test_a_name_that_is_not_utf8_is_described_in_text_that_can_be_sent(tmp_path):
     (tmp_path / os.fsdecode(b"b\xf8ye.wav")).write_bytes(wav_bytes(bytes(100), size=0))
     source = opened(tmp_path)

@@ -11,11 +11,12 @@ LOG = '<ST><PROC_EVENT ID="3"><WavFileHandler SamplingStartTimeUTC="{}" /></PROC
 
 @pytest.fixture(autouse=True)
 def machine_far_from_utc():
+    read_zone = getattr(time, "tzset", lambda: None)  # Windows keeps its own
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TZ", "NZST-12")
-        time.tzset()
+        read_zone()
         yield
-    time.tzset()
+    read_zone()
 
 
 @pytest.mark.parametrize(

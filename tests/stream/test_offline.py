@@ -1,5 +1,3 @@
-import resource
-
 import numpy as np
 import pytest
 import soundfile
@@ -13,6 +11,7 @@ from hydrotone.stream.store.reader import Store
 from hydrotone.stream.store.recorder import Recorder
 from tests.analysed import BAND, RATE, tones, write
 from tests.stored import MIDNIGHT
+from tests.systems import files_limited_to
 
 
 def test_an_array_gives_its_lines_tracks_and_grams():
@@ -91,13 +90,8 @@ def test_a_skipped_file_is_a_warning(tmp_path):
 
 def test_a_full_disk_stops_the_analysis(tmp_path):
     analyze(tones(1), rate=RATE, band=BAND)  # Numba may need the disk too
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
-    try:
-        with pytest.raises(UserError, match="cannot store results"):
-            analyze(tones(1), rate=RATE, band=BAND, out=tmp_path)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    with files_limited_to(1000), pytest.raises(UserError, match="cannot store results"):
+        analyze(tones(1), rate=RATE, band=BAND, out=tmp_path)
 
 
 @pytest.mark.parametrize(

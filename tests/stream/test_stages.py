@@ -55,7 +55,7 @@ def every_lane(array):
 
 
 def documented_keys(heading):
-    sections = re.split(r"^#+ ", (Path(__file__).parents[2] / "docs/messages.md").read_text(), flags=re.M)
+    sections = re.split(r"^#+ ", (Path(__file__).parents[2] / "docs/messages.md").read_text("utf-8"), flags=re.M)
     (section,) = (text for text in sections if heading in text.partition("\n")[0])
     return {key for cell in re.findall(r"^\| (`.*?) \|", section, re.M) for key in re.findall(r"`(\w+)`", cell)}
 

@@ -1,9 +1,7 @@
-import resource
-import signal
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 
@@ -17,6 +15,7 @@ from hydrotone.stream.store.recorder import Recorder
 from hydrotone.tools.export import export
 from tests.recordings import noise, write
 from tests.stored import LINE_POINT, MIDNIGHT, feed, line, message, record, tonals, windows
+from tests.systems import files_limited_to
 
 
 def names(folder):
@@ -142,7 +141,7 @@ for each in windows(0, 1e6):
         for _ in range(20):
             flushed_s = float(writer.stdout.readline())
             assert ends_s(Store(tmp_path))[-1] >= flushed_s // 1
-        writer.send_signal(signal.SIGKILL)
+        writer.kill()
         flushed_s = max([flushed_s, *map(float, writer.stdout)])
     store = Store(tmp_path)
     assert ends_s(store)[-1] >= flushed_s // 1
@@ -151,21 +150,11 @@ for each in windows(0, 1e6):
     assert len(store.runs()) == 2
 
 
-@contextmanager
-def no_room():
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-
-
 @pytest.mark.parametrize(("full_s", "episodes"), [(5, []), (130, ["unstored"])])
 def test_a_full_disk_is_a_warning_and_writing_resumes(tmp_path, full_s, episodes):
     recorder = Recorder(Settings(out=tmp_path))
     feed(recorder, windows(0, 2))
-    with no_room():
+    with files_limited_to(0):
         feed(recorder, windows(1.55, full_s))
     assert "cannot store results" in recorder.warnings[0]
     feed(recorder, windows(full_s - 0.45, full_s + 2))

@@ -73,11 +73,14 @@ def test_a_live_run_appends(folder):
 def test_the_manual_can_unpack_a_waterfall(folder, monkeypatch):
     monkeypatch.chdir(folder)
     names = {}
-    exec(next(code for code in re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.S) if "zlib" in code), names)
+    exec(
+        next(code for code in re.findall(r"```python\n(.*?)```", MANUAL.read_text("utf-8"), re.S) if "zlib" in code),
+        names,
+    )
     assert names["level_db"].tolist() == [-300, -40.5, -91]
 
 
 def test_the_manuals_name_every_column():
-    manuals = MANUAL.read_text() + MANUAL.with_name("results.md").read_text()
+    manuals = MANUAL.read_text("utf-8") + MANUAL.with_name("results.md").read_text("utf-8")
     names = [name for table in TABLES.values() for name in table.columns]
     assert not [name for name in names if f"`{name}`" not in manuals]

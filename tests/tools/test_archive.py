@@ -113,7 +113,8 @@ def test_chunks_follow_the_audio_and_not_the_calendar(tmp_path):
 
 
 def test_a_job_reads_a_table_at_home_and_reports_what_a_worker_skipped(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
     (tmp_path / "hydrophone.csv").write_text("end_to_end_db\n176\n")
     path, out = write(tmp_path / "a.wav", np.outer(tones(8), [1, 0])), tmp_path / "out"
     settings = Settings(source=[path], out=out, calibration="~/hydrophone.csv", **GIVEN)

@@ -1,7 +1,6 @@
 """A live run comes back from each fault by itself, and accounts for the time that it missed."""
 
 import json
-import signal
 import subprocess
 import time
 import urllib.error
@@ -9,11 +8,13 @@ import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 
 from hydrotone.stream.store.reader import Store
 from hydrotone.tools.bench._system import feeding, free_address, nodes_of, running
 from tests.live import RATE, START_S, eventually, free_endpoint, listening, tone
+from tests.systems import posix_only, terminate
 
 SIDE_NODES = ("demon", "rtfm", "recorder", "display")
 
@@ -30,7 +31,7 @@ def live_run(*options, **process):
         yield run, listener
 
 
-@pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "stopped"])
+@pytest.mark.parametrize("fault", [psutil.Process.kill, psutil.Process.suspend], ids=["killed", "stopped"])
 def test_every_node_comes_back(tmp_path, fault):
     page = free_address()
     with live_run("--http", page, "--name", "buoy", cwd=tmp_path) as (run, listener):
@@ -40,7 +41,7 @@ def test_every_node_comes_back(tmp_path, fault):
                 if node == "tonals":  # killed between two strides it would lose nothing, so let some audio reach it
                     victim.suspend()
                     time.sleep(0.3)
-                victim.send_signal(fault)
+                fault(victim)
             back = {"state": "running", "restarts": 1}
             listener.next("status", lambda status, v=victims, b=back: all(status["nodes"][node] == b for node in v))
             listener.hears_tone()
@@ -50,7 +51,7 @@ def test_every_node_comes_back(tmp_path, fault):
         assert urllib.request.urlopen(f"http://{page}/").status == 200
         status = listener.check_accounts()
         assert status["gaps"] >= 2
-        run.terminate()
+        terminate(run)
         assert run.wait(30) == 0
         eventually(lambda: listener.of("status")[-1]["state"] == "ended")
 
@@ -87,6 +88,7 @@ def health(address):
         return json.load(error), False
 
 
+@posix_only
 def test_a_full_disk_is_reported_and_the_feed_goes_on(tmp_path):
     small_disk = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=4m none "$0" && exec "$@"', str(tmp_path)]
     if subprocess.run(["env", *small_disk, "true"], capture_output=True).returncode:

@@ -23,7 +23,8 @@ from hydrotone.stream.net.client import connect
 from hydrotone.stream.settings import Settings
 from hydrotone.tools.bench._system import HYDROTONE, nodes_of, running
 from hydrotone.tools.cli import hydrotone
-from tests.live import START_S, eventually, free_endpoint, listening, posix_only, recovery_s
+from tests.live import START_S, eventually, free_endpoint, listening, recovery_s
+from tests.systems import posix_only
 
 
 @pytest.fixture
@@ -60,6 +61,7 @@ def intrude(socket):
         socket.send_multipart(result("forged", 0), zmq.DONTWAIT)
 
 
+@posix_only
 def test_keys_are_private_and_never_replaced(folder):
     before = {path: path.read_bytes() for path in folder.iterdir()}
     assert keys.make_keys(folder, ["ann", "cy"]) == ["cy"]

@@ -1,6 +1,7 @@
 """`run`, `demo` and `monitor` as a user starts them."""
 
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -8,7 +9,6 @@ import urllib.request
 from collections import defaultdict
 
 import msgpack
-import psutil
 import pytest
 import soundfile
 import zmq
@@ -19,7 +19,8 @@ from hydrotone.stream.live.supervisor import Supervisor
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.store.reader import Store
 from hydrotone.tools.bench._system import HYDROTONE, free_address, nodes_of, running
-from tests.live import RATE, START_S, TONE_HZ, eventually, free_endpoint, listening, tone
+from tests.live import RATE, START_S, TONE_HZ, eventually, free_endpoint, is_alive, listening, tone
+from tests.systems import posix_only, press_ctrl_c
 
 TEXT = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 
@@ -79,7 +80,7 @@ def test_a_replay_waits_for_monitors_and_then_keeps_the_display(recording):
         assert any("239.9" in line or "240.0" in line for line in table.stdout)
         assert any("has ended" in line for line in run.stdout)
         assert urllib.request.urlopen(f"http://{page}/").status == 200
-        run.send_signal(signal.SIGINT)
+        press_ctrl_c(run)
         assert run.wait(30) == 0
         assert "Traceback" not in run.stderr.read()
 
@@ -106,13 +107,15 @@ def test_the_demo_needs_nothing_and_leaves_no_orphans_when_killed(tmp_path, tmp_
         listener.next("tonals", lambda tonals: any(line["bearing_deg"] for line in tonals["lines"]), START_S)
         eventually(lambda: all(listener.of(kind) for kind in ("rtfm", "demon", "bearings", "lofar")))
         nodes = nodes_of(demo)
-        nodes["rtfm"].suspend()
+        if os.name == "posix":  # where the system wakes a stopped orphan
+            nodes["rtfm"].suspend()
         demo.kill()
     assert nodes.keys() == {"source", "bus", "tonals", "demon", "rtfm", "display"}
     eventually(lambda: not any(map(is_alive, nodes.values())))
     assert not list(tmp_path.iterdir())
 
 
+@posix_only
 @pytest.mark.parametrize("nohup", [False, True])
 def test_a_closed_terminal_stops_the_stream_in_order_except_under_nohup(tmp_path, nohup):
     before = signal.signal(signal.SIGHUP, signal.SIG_IGN if nohup else lambda *_: None)
@@ -122,13 +125,6 @@ def test_a_closed_terminal_stops_the_stream_in_order_except_under_nohup(tmp_path
     finally:
         signal.signal(signal.SIGHUP, before)
     assert supervisor.interrupted != nohup
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 @pytest.mark.parametrize(

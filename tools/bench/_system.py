@@ -40,9 +40,11 @@ def running(*arguments: object, prefix: Sequence[str] = (), **options: Any) -> I
 
 def nodes_of(supervisor: psutil.Process) -> dict[str, psutil.Process]:
     nodes = {}
-    for child in supervisor.children():
-        with suppress(psutil.Error, IndexError):
-            nodes[child.cmdline()[-2]] = child
+    for child in supervisor.children(recursive=True):  # on Windows each lies under the launcher of its venv
+        with suppress(psutil.Error, ValueError):
+            *_, module, node, _ = child.cmdline()
+            if module.endswith(".live.node"):
+                nodes[node] = child
     return nodes
 
 
