@@ -4,7 +4,8 @@ import numpy as np
 
 from hydrotone.algorithms.arrays import Array, RealArray
 from hydrotone.algorithms.jit import kernel
-from hydrotone.algorithms.vectors import REALS, aligned_rows, load, repeated, store, width
+from hydrotone.algorithms.sbl.fit import in_double
+from hydrotone.algorithms.vectors import REALS, aligned_rows, load, load_upwards, mirrored, repeated, store, width
 
 _LONGEST_RUN = 4096  # windows between two fresh sums
 _LOUD = 1e4  # a fresh sum follows when something this much louder than the rest has left
@@ -32,7 +33,7 @@ class SlidingCovariance:
     """
 
     def __init__(self, first: Array, hop: int, depth: int) -> None:
-        first, size = np.ascontiguousarray(first), len(first)
+        first, size = in_double(first), len(first)
         self._first: Array | None = lower_covariance(first)[:, :size]
         self._buffer, self._offset = np.zeros(size * (2 * size + 1), first.dtype), 0
         self.matrix = self._buffer[: size * size].reshape(size, size)
@@ -50,7 +51,7 @@ class SlidingCovariance:
 
     def push(self, window: Array) -> None:
         """Take the next window: samples by channels."""
-        window = np.ascontiguousarray(window)
+        window = in_double(window)
         hop, depth, size = self._hop, len(self._energies), len(window)
         new, leaving = self._pushed % (depth + 1), (self._pushed + 1) % (depth + 1)
         _last_rows(window, hop, self._strips[new])
@@ -85,8 +86,12 @@ def _last_rows(window: Array, hop: int, strip: Array) -> None:
     panel = aligned_rows(channels, 2 * step, window)
     for j in range(0, size, 2 * step):
         for c in range(channels):
-            for k in range(2 * step):
-                panel[c, k] = window[np.uintp(min(j + k, size - 1)), c].conjugate()
+            if j + 2 * step <= size:
+                store(panel, c, 0, mirrored(load_upwards(window, j + step - 1, c)))
+                store(panel, c, step, mirrored(load_upwards(window, j + 2 * step - 1, c)))
+            else:
+                for k in range(size - j):
+                    panel[c, k] = window[j + k, c].conjugate()
         for row in range(max(j - size + hop, 0) // _BLOCK_ROWS * _BLOCK_ROWS, hop, _BLOCK_ROWS):
             i0 = size - hop + row
             i1, i2, i3 = min(i0 + 1, size - 1), min(i0 + 2, size - 1), min(i0 + 3, size - 1)

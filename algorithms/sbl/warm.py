@@ -59,8 +59,7 @@ class WarmSolver:
         calm = 1 + _CALM / (max(iterations - 1, 1) * math.sqrt(self.looks * self._channels))
         done, _, growth = iterate(self._folded, self._gamma, noise, self._points, iterations, _TOLERANCE, calm)
         gamma = self._gamma * self.energy
-        for _ in range(min(iterations - done, _MOST_COASTED)):
-            self._gamma *= growth
+        _coast(self._gamma, growth, calm, min(iterations - done, _MOST_COASTED))
         return gamma, done
 
     def _fold(self) -> None:
@@ -84,3 +83,11 @@ def _lift(gamma: RealArray, noise: RealArray, energy: float, points: int) -> Rea
         scaled[m] = max(noise[m] / energy, LEAST_NOISE)
         gamma[m] = max(gamma[m], scaled[m] * (_LIFT / points))
     return scaled
+
+
+@kernel
+def _coast(gamma: RealArray, growth: RealArray, calm: float, steps: int) -> None:
+    """Only slow growth goes on as it began. A faint line may grow fast beside a loud one that has settled."""
+    for _ in range(steps):
+        for m in range(len(gamma)):
+            gamma[m] *= min(growth[m], calm)

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hydrotone.algorithms import sbl
+from hydrotone.algorithms.sbl.covariance import SlidingCovariance
 from tests.algorithms import dense_sbl as dense
 
 RATE = 200
@@ -121,11 +122,23 @@ def test_sliding_saves_iterations_until_a_line_appears_and_finds_it_as_soon_as_w
 
 
 @pytest.mark.parametrize("kind", [float, complex])
-def test_a_line_70_db_over_the_noise_follows_the_dense_equations(kind):
+def test_lines_far_over_the_noise_follow_the_dense_equations(kind):
     y = tones(150, 8, kind, noise=3e-3)
     fit = sbl.estimate(y, RATE, 0.5, sources=3, iterations=10, tolerance=0)
     gamma = dense.solve(y, 400, 3, 10)[0][: len(fit.gamma)]
     np.testing.assert_allclose(fit.gamma, gamma, rtol=1e-3, atol=1e-9 * gamma.max())
+
+
+@given(size=st.integers(4, 40), hop=st.integers(1, 40), depth=st.integers(1, 5), kind=st.sampled_from([float, complex]))
+def test_any_window_stride_and_depth_slide_to_the_plain_covariance(size, hop, depth, kind):
+    hop = min(hop, size)
+    y = tones(size + 50 * hop, 3, kind)
+    windows = [y[at : at + size] for at in range(0, 50 * hop, hop)]
+    sliding = SlidingCovariance(windows[0], hop, depth)
+    for count, window in enumerate(windows[1:], 2):
+        sliding.push(window)
+        snapshots = np.hstack(windows[:count][-depth:])
+        assert_close(np.tril(sliding.matrix), np.tril(snapshots @ snapshots.conj().T))
 
 
 @given(cuts=st.lists(st.integers(0, 400), max_size=8))
