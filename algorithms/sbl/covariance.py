@@ -81,7 +81,7 @@ def _note_energy(reals: RealArray, energies: RealArray, slot: int) -> float:
 
 @kernel
 def _last_rows(window: Array, hop: int, strip: Array) -> None:
-    """The last `hop` rows of window @ window^H, up to the diagonal. OpenBLAS takes 1.4 to 3 times as long."""
+    """The last `hop` rows of window @ window^H, up to the diagonal. With AVX-512 this beats OpenBLAS."""
     (size, channels), step = window.shape, width(window)
     panel = aligned_rows(channels, 2 * step, window)
     for j in range(0, size, 2 * step):
