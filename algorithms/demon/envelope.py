@@ -3,6 +3,7 @@
 import numpy as np
 
 from hydrotone.algorithms.arrays import BoolArray, RealArray
+from hydrotone.algorithms.demon.tones import ToneStop
 from hydrotone.algorithms.resample.fir import Resampler, exact
 
 HIGHEST_MODULATION_HZ = 120.0
@@ -43,6 +44,7 @@ class Envelope:
         band_rate = exact(rate) / max(1, int(rate / (1.1 * width_hz)))
         stop_hz = width_hz / 2 + min(0.15 * width_hz, low_hz / 2)
         self._band = Resampler(rate, band_rate, 0.35 * width_hz, stop_hz, self._columns, (low_hz + high_hz) / 2)
+        self._tone_stop = ToneStop(float(band_rate), self._columns)
         self._group = max(1, int(band_rate / _POWER_RATE))
         self._ungrouped = np.empty((0, self._columns), np.float32)
         top_hz = HIGHEST_MODULATION_HZ
@@ -53,6 +55,7 @@ class Envelope:
         chosen = np.flatnonzero(good)
         # With too few good channels, some count twice. With none, the envelope is flat.
         band = self._band.push(samples[:, np.resize(chosen, self._columns)] * np.float32(len(chosen) > 0))
+        band = self._tone_stop.push(band)
         power = np.concatenate([self._ungrouped, band.real.astype(float) ** 2 + band.imag.astype(float) ** 2])
         whole = len(power) // self._group
         self._ungrouped = power[whole * self._group :]

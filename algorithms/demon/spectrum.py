@@ -11,7 +11,8 @@ from hydrotone.algorithms.arrays import RealArray
 from hydrotone.algorithms.demon.envelope import HIGHEST_MODULATION_HZ
 
 SHORTEST_S = 2.0
-_SEGMENT_S = 8.0  # parts the harmonics of a 60 rpm shaft
+SEGMENT_S = 8.0  # parts the harmonics of a 60 rpm shaft
+_NEW_AVERAGE_S = 4.23  # half a segment, and a little for what two such segments share
 _TREND_S = 2.0
 _LIMIT = 5.0  # times the median deviation: 3.4 standard deviations of steady noise
 _FLAT = 1e-4  # a median deviation under this is the rounding error of silence
@@ -27,6 +28,13 @@ class Modulation:
     step_hz: float
     resolution_hz: float
     averages: float  # independent segments behind each point
+    least: RealArray | None = None  # the power in the third of the time that has least
+
+    @classmethod
+    def of(cls, power: RealArray, floor: RealArray, step_hz: float, seconds: float) -> "Modulation":
+        """A spectrum, or a mean of several, that has so much of the envelope behind it."""
+        averages = 1 + max(seconds - SEGMENT_S, 0) / _NEW_AVERAGE_S
+        return cls(power, floor, step_hz, 1 / min(seconds, SEGMENT_S), averages)
 
     def deviations(self) -> RealArray:
         """How far each point stands over the floor, in standard deviations of a normal variable (Wilson-Hilferty)."""
@@ -38,20 +46,25 @@ def modulation_spectrum(envelope: RealArray, rate: float) -> Modulation:
     if len(envelope) < SHORTEST_S * rate:
         raise ValueError(f"the envelope must last {SHORTEST_S:g} s; got {len(envelope) / rate:g} s")
     ripple = _ripple(np.asarray(envelope, float), rate)
-    length = min(len(ripple), round(_SEGMENT_S * rate))
+    length = min(len(ripple), round(SEGMENT_S * rate))
     count = math.ceil(2 * len(ripple) / length) - 1
     starts = np.linspace(0, len(ripple) - length, count).astype(int)
-    window = np.hanning(length)
-    size = round(2 * _SEGMENT_S * rate)
+    size = round(2 * SEGMENT_S * rate)
     step_hz = rate / size
-    spectra = np.fft.rfft(sliding_window_view(ripple, length)[starts] * window, size)
-    power = np.mean(np.abs(spectra[:, : round(HIGHEST_MODULATION_HZ / step_hz) + 1] * 2 / window.sum()) ** 2, axis=0)
+
+    def powers(segments: RealArray) -> RealArray:
+        window = np.hanning(segments.shape[1])
+        spectra = np.fft.rfft(segments * window, size)[:, : round(HIGHEST_MODULATION_HZ / step_hz) + 1]
+        return np.asarray(np.abs(spectra * 2 / window.sum()) ** 2)
+
+    power = powers(sliding_window_view(ripple, length)[starts]).mean(axis=0)
+    least = powers(ripple[len(ripple) % 3 :].reshape(3, -1)[:, -length:]).min(axis=0)
 
     # Segments that overlap count for less. The curve fits a Hann window's squared correlation with itself.
     shared = np.exp(-14.4 * ((starts[:, None] - starts) / length) ** 2)
     averages = float(count**2 / shared.sum())
     floor = _median_floor(power, step_hz, rate / length) / _cube_root_mean(averages) ** 3
-    return Modulation(power, np.maximum(floor, 1e-30), step_hz, rate / length, averages)
+    return Modulation(power, np.maximum(floor, 1e-30), step_hz, rate / length, averages, least)
 
 
 def _cube_root_mean(averages: float) -> float:

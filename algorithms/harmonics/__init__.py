@@ -1,5 +1,6 @@
 """Harmonic families: which lines share a fundamental."""
 
-from hydrotone.algorithms.harmonics.families import Families, Family
+from hydrotone.algorithms.harmonics.families import Families
+from hydrotone.algorithms.harmonics.family import Family, Tone
 
-__all__ = ["Families", "Family"]
+__all__ = ["Families", "Family", "Tone"]

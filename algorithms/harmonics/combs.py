@@ -14,7 +14,7 @@ import numpy as np
 from hydrotone.algorithms.arrays import BoolArray, IntArray, RealArray
 from hydrotone.algorithms.jit import kernel
 
-LOWEST_FUNDAMENTAL_HZ = 2.0
+LOWEST_FUNDAMENTAL_HZ = 0.8
 _HIGHEST_FIRST_ORDER = 64  # a zoomed band holds only high harmonics
 _FILLED = 0.4  # the chance that a tooth holds a line
 _LOOSE_SHARES = (0.05, 0.8)  # of a comb's lines: wide, or measured at another moment of a Doppler sweep

@@ -1,217 +1,312 @@
-"""Open, part and close passages."""
+"""Gives all that is heard to passages, and opens, proves, parts and closes them."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple
 
-from hydrotone.algorithms.vessels.broadband import Broadband
-from hydrotone.algorithms.vessels.lines import CLEAR_SNR_DB, STEADY_S, KnownLine, LineMemory, Reading, Tonal
-from hydrotone.algorithms.vessels.passage import Passage, VesselEvent, lie_apart, outlasts, related
+from hydrotone.algorithms.angles import APART_DEG, apart_deg, mean_deg
+from hydrotone.algorithms.demon.propeller import Rates
+from hydrotone.algorithms.demon.spectrum import Modulation
+from hydrotone.algorithms.ignore import MAINS
+from hydrotone.algorithms.vessels.course import is_hump
+from hydrotone.algorithms.vessels.facts import Facts, describe
+from hydrotone.algorithms.vessels.lines import KnownLine, LineMemory, Tonal, by_family
+from hydrotone.algorithms.vessels.parting import part, second_vessel
+from hydrotone.algorithms.vessels.passage import QUIET_S, Evidence, Passage, State
+from hydrotone.algorithms.vessels.sound import Sound
 
+_LONGEST_GAP_S = 300.0
 _LONGEST_STEP_S = 5.0  # a gap counts for no more, so that it is not taken for silence
-_LONGEST_GAP_S = 600.0
 _SILENCE_DB = -200.0  # a dead input is a gap, not a quiet sea
-_STARTING_S = 8.0  # the detector has found the clear lines by then
-_FAINT_STARTING_S = 90.0
+_STARTING_S, _FAINT_STARTING_S = 8.0, 90.0  # the detector has found the clear lines by then, and the faint ones
 _SHORT_STREAM_S = 600.0
-_GONE_S = 20.0
-_BRIEF_S = 2.5
-_FAMILY_S = 10.0  # of evidence from a family, to announce a vessel or to part two
-_UNRELATED_S = 25.0  # of evidence from other lines or the broadband level
-_RAISED_DB, _LOUD_DB = 3.0, 5.0  # a broadband rise that holds a passage open, and one that is evidence
-_CROWD = 3  # so many unrelated lines are a vessel
+_REVIEW_S, _UPDATE_S, _PARTING_S = 5.0, 10.0, 15.0
+_RAISED_DB, _LOUD_DB = 3.0, 5.0
+_LEAD_S = 120.0  # of the past that a passage may still claim when it opens
+# Proof by lines. Three take 24 s once they hold their pitch, which outlasts a call, and fifteen take 5 s.
+_CROWD, _THRONG, _LINE_SECONDS = 3, 15, 72.0
+_SPECTRA, _LAST_SPECTRA = 3, 2  # with the same propeller, for proof: while listening, and where the audio ends
+
+Name = Literal["vessel_start", "vessel_update", "vessel_end"]
+
+
+class Told(NamedTuple):
+    event: Name
+    facts: Facts
 
 
 class Vessels:
     """Call `update` about once a second of audio, and `finish` at the end. Each start is followed by one end.
 
-    A vessel is what comes, changes or goes: lines that stay as they are make up the background.
+    Give it DEMON spectra and an array's sources in between, as they come.
     """
 
-    def __init__(self, first_number: int = 1) -> None:
-        self._next_number = first_number
-        self._memory = LineMemory()
-        self._broadband = Broadband()
+    def __init__(self, first_number: int = 1, sound_speed_m_s: float = 1500.0) -> None:
+        self._next_number, self._sound_speed_m_s = first_number, sound_speed_m_s
+        self._memory, self._sea = LineMemory(), Sound()
+        self._sources: dict[int, Sound] = {}
         self._passages: list[Passage] = []
-        self._differed_s: dict[int, float] = {}  # by family: how long it has looked like another vessel
-        self._time_s: float | None = None
+        self._ended: list[Passage] = []  # those that an open one overlaps
+        self._time_s = self._reviewed_s = self._updated_s = self._demon_s = -math.inf
         self._listened_s = 0.0
         self._announced = False
 
-    def update(self, time_s: float, lines: Sequence[Tonal], broadband_db: float) -> list[VesselEvent]:
-        """`lines` and `broadband_db` are those of a `tonals` message, with the families filled in."""
-        elapsed_s = 1.0 if self._time_s is None else time_s - self._time_s
-        if elapsed_s <= 0 or not _SILENCE_DB < broadband_db < math.inf:
+    def hear_modulation(
+        self, source: int | None, span_s: tuple[float, float], spectrum: Modulation, rates: Rates
+    ) -> None:
+        """Of one hydrophone, or of a source's beam."""
+        self._demon_s = span_s[1]
+        if sound := self._sea if source is None else self._sources.get(source):
+            sound.rhythm.hear(*span_s, spectrum, rates)
+
+    def hear_sources(self, time_s: float, sources: Mapping[int, tuple[float, float]]) -> None:
+        """Each one's level and bearing. One that has only changed its number goes on as it was."""
+        known, self._sources = self._sources, {}
+        for number, (_, bearing_deg) in sources.items():
+            if number in known and (known[number].is_near(bearing_deg) or not known[number].is_heard(time_s)):
+                self._sources[number] = known.pop(number)
+        for number, (level_db, bearing_deg) in sources.items():
+            if number not in self._sources:
+                lost = (old for old, each in known.items() if each.is_heard(time_s) and each.is_near(bearing_deg))
+                old = next(lost, None)
+                self._sources[number] = Sound() if old is None else known.pop(old)
+            self._sources[number].hear(time_s, level_db, bearing_deg)
+        waiting = {number: each for number, each in known.items() if each.last_s > time_s - _LEAD_S}
+        self._sources = waiting | self._sources
+
+    def hear_gap(self, start_s: float, end_s: float, repeats: bool = False) -> list[Told]:
+        """Where the audio `repeats`, hearing a sound again proves nothing more."""
+        if repeats:
+            self._passages = [passage for passage in self._passages if passage.number]
+        return self.finish(start_s) if end_s - start_s > _LONGEST_GAP_S else []
+
+    def update(
+        self, time_s: float, tonals: Sequence[Tonal], broadband_db: float, calibration_db: float | None = None
+    ) -> list[Told]:
+        """`calibration_db` takes the broadband level to dB re 1 uPa."""
+        if time_s <= self._time_s or not _SILENCE_DB < broadband_db < math.inf:
             return []
-        events = []
-        if elapsed_s > _LONGEST_GAP_S:
-            events = self._close(self._passages)
-            self._memory.lines = [line for line in self._memory.lines if line.background]
-            self._broadband, self._listened_s = Broadband(), 0.0
-        self._time_s = time_s
-        step_s = min(elapsed_s, _LONGEST_STEP_S)
-        self._listened_s += step_s
+        told = self.hear_gap(self._time_s, time_s)  # as after a dead input
+        step_s = min(time_s - self._time_s, _LONGEST_STEP_S) if self._listened_s else 1.0
+        self._time_s, self._listened_s = time_s, self._listened_s + step_s
         for passage in self._passages:
             passage.silent_s += step_s
 
-        self._broadband.update(time_s, min(elapsed_s, _GONE_S), broadband_db)
-        uncovering = self._listened_s <= _FAINT_STARTING_S or self._broadband.at_new_low
-        heard = self._memory.update(time_s, step_s, lines, self._listened_s <= _STARTING_S, uncovering)
-        families, unrelated = _foreground(time_s, heard)
-        self._differed_s = {number: self._differed_s.get(number, 0.0) for number in families}
-        for number, family in families.items():
-            self._hear_family(time_s, step_s, number, family)
-        self._hear_the_rest(time_s, step_s, unrelated)
-        if self._broadband.excess_db < _RAISED_DB:  # or they may only be hidden
-            gone = [line for line in self._memory.lines if line.silent_s > _GONE_S and line.snr_db >= CLEAR_SNR_DB]
-            self._reconsider(gone)
-        events += self._announce()
-        return events + self._close([passage for passage in self._passages if passage.silent_s > passage.patience_s])
+        self._sea.hear(time_s, broadband_db)
+        self._sea.calibration_db = calibration_db
+        uncovering = self._listened_s <= _FAINT_STARTING_S or self._sea.at_new_low
+        heard = self._memory.update(time_s, step_s, tonals, self._listened_s <= _STARTING_S, uncovering)
+        self._share_lines(heard)
+        self._share_sources()
+        self._share_sea()
+        for passage in self._passages:
+            self._weigh_lines(passage, step_s)
+        if time_s - self._reviewed_s >= _REVIEW_S:
+            self._reviewed_s = time_s
+            self._review()
+        told += self._announce() + self._close([each for each in self._passages if each.state is State.GONE])
+        if time_s - self._updated_s >= _UPDATE_S:
+            self._updated_s = time_s
+            told += [self._tell("vessel_update", each) for each in self._passages if each.number]
+        return told
 
-    def forget_evidence(self) -> None:
-        """Call it where the audio begins to repeat, since hearing a sound again proves nothing more."""
-        self._passages = [passage for passage in self._passages if passage.number is not None]
-        self._broadband = Broadband()
-
-    def finish(self, time_s: float) -> list[VesselEvent]:
-        """End the open passages. A stream too short to show that its lines are constant counts them as a vessel."""
+    def finish(self, time_s: float) -> list[Told]:
+        """End the open passages. A stretch too short to show that its lines are constant counts them as a vessel."""
+        if not self._listened_s:
+            return []
+        time_s = min(time_s, self._time_s + _LONGEST_STEP_S)
         if not self._announced and self._listened_s < _SHORT_STREAM_S:
             self._reconsider(self._memory.lines)
+        self._share_sources(_LAST_SPECTRA)
+        self._share_sea(_LAST_SPECTRA)
         for passage in self._passages:
             if not passage.silent_s:
-                passage.last_s = max(passage.last_s, time_s)
-        return self._announce() + self._close(self._passages)
+                passage.hear(time_s)
+        told = self._announce() + self._close(self._passages)
+        self._memory.sleep()
+        self._sea, self._sources, self._listened_s, self._announced = Sound(self._sea.rhythm), {}, 0.0, False
+        return told
 
-    def _hear_family(self, time_s: float, step_s: float, number: int, family: list[KnownLine]) -> None:
-        enough = min(_CROWD, len(family))
-        owners = [passage for passage in self._passages if len(set(family).intersection(passage.harmonics)) >= enough]
-        if len(owners) > 1:  # the Doppler shift has brought two ships' rates into a simple ratio
-            for passage in owners:
-                passage.hear(time_s, 0.0)
-            return
-        passage = owners[0] if owners else self._passage_for(family)
-        passage.hear(time_s, step_s / _FAMILY_S)
-        passage.began_by(family)
-        self._claim(passage, family)
-        others = [line for line in passage.harmonics if line.family != number]
-        unlike = [line for line in others if not related(line, family[0])]
-        differs = len(family) >= _CROWD and (
-            (len(others) >= _CROWD and lie_apart(family, others))
-            or (len(unlike) >= _CROWD and outlasts(family, unlike))
-        )
-        self._differed_s[number] = self._differed_s[number] + step_s if differs else 0.0
-        if self._differed_s[number] >= _FAMILY_S:
-            self._differed_s[number] = 0.0
-            self._part(passage, others if lie_apart(family, others) else unlike)
+    def _share_lines(self, heard: list[KnownLine]) -> None:
+        """A family stays with its passage, and so does a line of no family."""
+        owned = {line for passage in self._passages for line in passage.lines}
+        for family, lines in by_family(heard).items():
+            if family is None:
+                for line in lines:
+                    if line.is_machine and line not in owned and not (line.mains and line.background):
+                        self._give([line], self._home_of([line]))
+                continue
+            if MAINS.covers(lines[0].fundamental_hz or 0) and all(line.background for line in lines):
+                continue
+            lines = [line for line in lines if line.assumed or not line.background]
+            passage = next((each for each in self._passages if family in each.engines), None)
+            if not passage and sum(line.is_machine for line in lines) > 1:
+                passage = self._home_of(lines)
+            if passage and lines:
+                self._give(lines, passage)
+                passage.hear_family(family, self._time_s, lines)
 
-    def _passage_for(self, family: list[KnownLine]) -> Passage:
-        """The passage that had lines like these, or is under way where they are; or a new one."""
-        near = [passage for passage in reversed(self._passages) if not lie_apart(family, passage.harmonics)]
-        alike = [passage for passage in near if passage.resembles(family)]
-        under_way = [passage for passage in near if _engine_silent_s(passage) < _FAMILY_S]
-        return next(iter(alike + under_way), None) or self._open(family)
+    def _home_of(self, lines: list[KnownLine]) -> Passage | None:
+        """The passage that has most of them, or is under way where they are. Only a sign of a vessel opens one."""
+        for passage in self._passages:
+            if 2 * len(passage.lines.intersection(lines)) > len(lines):
+                return passage
+        home = self._under_way(bearing_deg := mean_deg(line.now.bearing_deg for line in lines))
+        first_s = min(line.first_s for line in lines)
+        if any(not line.background and not line.is_hum for line in lines):
+            return home or self._open(self._time_s, bearing_deg)
+        is_doubtful = all(line.assumed or not line.background for line in lines)
+        return home if home and is_doubtful and first_s >= home.start_s - QUIET_S else None
 
-    def _part(self, passage: Passage, others: list[KnownLine]) -> None:
-        """Make two passages of one. The lines that came first keep its number."""
-        harmonics = passage.harmonics
-        rest = [line for line in harmonics if line not in others]
-        staying, leaving = (others, rest) if harmonics[0] in others else (rest, others)
-        # They may be known elsewhere: two ships' harmonics change hands where they coincide.
-        homes = (other for other in self._passages if other is not passage and other.resembles(leaving))
-        parted = next(homes, None) or self._open(leaving)
-        parted.evidence += passage.evidence
-        self._claim(parted, leaving)
-        passage.last_s = max(passage.start_s, *(line.last_s for line in staying))
+    def _give(self, lines: list[KnownLine], passage: Passage | None) -> None:
+        if passage and (new := set(lines) - passage.lines):
+            for other in self._passages:
+                other.release(new)
+            passage.lines |= new
 
-    def _hear_the_rest(self, time_s: float, step_s: float, lines: list[KnownLine]) -> None:
-        """Lines in no family and the broadband level go to the passage heard last: they cannot be told apart."""
-        owned: set[KnownLine] = set()
-        for owner in self._passages:
-            remnant = set(lines).intersection(owner.harmonics)  # of a family too faint to be seen as one
-            if any(line.moving for line in remnant):
-                owner.hear(time_s, 0.0)
-            owned |= remnant
-        lines = [line for line in lines if line not in owned]
-        moving = [line for line in lines if line.moving]
-        newest = sorted(lines, key=lambda line: line.first_s)[_CROWD - 1 :]  # these made a crowd
-        telling = bool(moving or newest)
-        excess_db = self._broadband.excess_db
-        # After a silence they are as likely the first sign of the next vessel.
-        going_on = [
-            p for p in self._passages if p.silent_s < _UNRELATED_S or not p.harmonics or set(lines) & set(p.unrelated)
-        ]
-        passage = min(reversed(going_on), key=_engine_silent_s, default=None)
-        if telling or excess_db >= _RAISED_DB:
-            passage = passage or self._open(moving or newest)
-            passage.hear(time_s, step_s / _UNRELATED_S if telling or excess_db >= _LOUD_DB else 0.0)
-        if passage and not passage.silent_s:
-            self._claim(passage, lines, harmonic=False)
-            if self._broadband.level_db > passage.broadband_peak.level_db:
-                passage.broadband_peak = Reading(self._broadband.time_s, self._broadband.level_db)
+    def _weigh_lines(self, passage: Passage, step_s: float) -> None:
+        heard = [line for line in passage.lines if not line.silent_s]
+        telling = [line for line in heard if not line.background and not line.is_hum]
+        source = next((sound for sound in passage.sounds if sound.is_heard(self._time_s)), None)
+        bearing_deg = mean_deg(line.now.bearing_deg for line in telling or heard)
+        if source and apart_deg(source.bearing_deg, bearing_deg) > APART_DEG and len(telling) >= _CROWD:
+            # The beam has gone off with another source, as it may where two cross.
+            self._sources = {number: sound for number, sound in self._sources.items() if sound is not source}
+        elif source:
+            bearing_deg = source.bearing_deg
+        passage.bearing_deg = passage.bearing_deg if bearing_deg is None else bearing_deg
+        if len(telling) > 1:
+            passage.hear(self._time_s)
+        machines = [line for line in telling if line.is_machine]
+        count = len(machines) * (2 if self._sea.excess_db >= _LOUD_DB else 1)
+        passage.line_seconds += step_s * (min(count, _THRONG) if count >= _CROWD else -_THRONG)
+        passage.line_seconds = min(max(passage.line_seconds, 0.0), _LINE_SECONDS)
+        if passage.line_seconds == _LINE_SECONDS:
+            passage.prove(Evidence.LINES, self._time_s)
+
+    def _share_sources(self, spectra: int = _SPECTRA) -> None:
+        """A source goes to the passage on its bearing that has none. A propeller or a course of its own opens one."""
+        for sound in self._sources.values():
+            if not sound.is_heard(self._time_s):
+                continue
+            passage = next((each for each in self._passages if sound in each.sounds), None)
+            has_propeller = sound.rhythm.is_heard(self._time_s)
+            if not passage:
+                free = (each for each in self._passages if not any(s.is_heard(self._time_s) for s in each.sounds))
+                passage = self._under_way(sound.bearing_deg, free)
+                if not passage and (has_propeller or sound.is_under_way):
+                    passage = self._open(sound.since_s, sound.bearing_deg)
+                if not passage:
+                    continue
+                passage.sounds.append(sound)
+            if has_propeller:
+                self._hear_propeller(passage, sound, spectra)
+            if sound.is_under_way:
+                passage.prove(Evidence.BEARING, sound.since_s)
+                passage.hear(self._time_s)
+
+    def _share_sea(self, spectra: int = _SPECTRA) -> None:
+        """What one hydrophone hears goes to the passage with that propeller, or else to the latest."""
+        rhythm, now_s = self._sea.rhythm, self._time_s
+        if rhythm.is_heard(now_s) and not any(each.rhythm.is_heard(now_s) for each in self._sources.values()):
+            alike = (each for each in reversed(self._passages) if each.rates.is_like(rhythm.rates))
+            passage = next(alike, None) or self._under_way(None) or self._open(now_s, None)
+            self._hear_propeller(passage, self._sea, spectra)
+        if self._sea.excess_db >= _RAISED_DB:
+            passage = self._under_way(None) or self._open(now_s, None)
+            if passage.evidence <= {Evidence.BROADBAND}:
+                passage.hear(now_s)
+            elif self._sea.excess_db >= _LOUD_DB and not passage.silent_s:  # or rain would prolong it
+                passage.evidence.add(Evidence.BROADBAND)
+
+    def _hear_propeller(self, passage: Passage, sound: Sound, spectra: int) -> None:
+        passage.rates = sound.rhythm.rates
+        passage.hear(min(sound.rhythm.last_s, self._time_s))
+        if sound.rhythm.times >= spectra:
+            passage.prove(Evidence.PROPELLER, sound.rhythm.first_s)
+
+    def _review(self) -> None:
+        """The work that is not needed every second."""
+        for passage in list(self._passages):
+            passage.trim()
+            if not passage.number:
+                self._judge_hump(passage)
+            elif passage.state is State.PRESENT:
+                second = second_vessel(passage, self._time_s, self._sea if passage is self._passages[-1] else None)
+                passage.differed_s = passage.differed_s + _REVIEW_S if second else 0.0
+                if second and passage.differed_s >= _PARTING_S:
+                    self._passages.append(part(passage, *second, self._time_s, self._sea))
+        if self._sea.excess_db < _RAISED_DB:  # or they may only be hidden
+            self._reconsider([line for line in self._memory.lines if line.silent_s > QUIET_S])
+        oldest_s = min([self._time_s, *(each.start_s for each in self._passages)])
+        self._ended = [each for each in self._ended if each.last_s > oldest_s]
+        for sound in self._sea, *self._sources.values():
+            sound.forget(oldest_s - _LEAD_S)
+
+    def _judge_hump(self, passage: Passage) -> None:
+        """Noise that has come and gone as a ship's does. If DEMON has found nothing in it, it needs a line as well."""
+        if passage.lines or self._time_s - self._demon_s > _LEAD_S:
+            rows = self._sea.past.rows(passage.start_s - _LEAD_S / 2)
+            if is_hump(rows[:, 0], rows[:, 1]):
+                passage.evidence.add(Evidence.BROADBAND)
 
     def _reconsider(self, lines: list[KnownLine]) -> None:
         """Make a passage of lines that were taken for background only because they were there from the start."""
-        lines = [line for line in lines if line.initial and not line.mains and _BRIEF_S < line.heard_s < STEADY_S]
-        if len(lines) >= _CROWD:
-            for line in lines:
-                line.background = line.initial = False
-            passage = self._passage_for(lines)
-            self._claim(passage, [line for line in lines if line.fundamental_hz])
-            self._claim(passage, lines, harmonic=False)
-            passage.evidence += 1
-            passage.began_by(lines)
+        owned = {line for passage in self._passages if passage.number for line in passage.lines}
+        lines = [line for line in lines if line.assumed and line not in owned and not line.mains and not line.is_hum]
+        lines = [line for line in lines if line.clear_s > line.heard_s / 3]
+        if len(lines) < _CROWD or sum(line.clear_s for line in lines) < _LINE_SECONDS:
+            return
+        passage = self._open(min(line.first_s for line in lines), None)
+        passage.last_s = max(line.last_s for line in lines)
+        passage.silent_s = min(line.silent_s for line in lines)
+        passage.is_parted = all(each.start_s > passage.last_s for each in self._passages if each.number)
+        passage.evidence.add(Evidence.LINES)
+        self._give(lines, passage)
+        for family, group in by_family(lines).items():
+            if family is not None:
+                passage.hear_family(family, passage.last_s, group)
+        for line in lines:
+            line.background = line.assumed = False
 
-    def _open(self, lines: list[KnownLine]) -> Passage:
-        now_s = self._broadband.time_s
-        start_s = min((line.first_s for line in lines), default=now_s)
-        self._passages.append(Passage(start_s, max((line.last_s for line in lines), default=now_s)))
+    def _under_way(self, bearing_deg: float | None, among: Iterable[Passage] | None = None) -> Passage | None:
+        """The nearest in bearing or, of equals, the latest."""
+        passages = [each for each in (self._passages if among is None else among) if each.silent_s <= QUIET_S]
+        nearest = min(reversed(passages), key=lambda each: apart_deg(each.bearing_deg, bearing_deg), default=None)
+        return nearest if nearest and apart_deg(nearest.bearing_deg, bearing_deg) <= APART_DEG else None
+
+    def _open(self, start_s: float, bearing_deg: float | None) -> Passage:
+        self._passages.append(Passage(start_s, self._time_s, bearing_deg=bearing_deg))
         return self._passages[-1]
 
-    def _claim(self, passage: Passage, lines: list[KnownLine], harmonic: bool = True) -> None:
-        if new := set(lines).difference(passage.harmonics, () if harmonic else passage.unrelated):
-            for other in self._passages:
-                other.release(new)
-            (passage.harmonics if harmonic else passage.unrelated).extend(line for line in lines if line in new)
+    def _announce(self) -> list[Told]:
+        """Those that have just been proved, unless they are more of a vessel that is present."""
+        told = []
+        for passage in [each for each in self._passages if each.evidence and not each.number]:
+            present = (each for each in self._passages if each.number and not passage.is_parted)
+            same = self._under_way(passage.bearing_deg, present)
+            if same and not (same.sounds and passage.sounds):
+                same.absorb(passage)
+                self._passages.remove(passage)
+            else:
+                heard = (line for line in passage.lines if line.is_machine and not line.silent_s and not line.is_hum)
+                firsts_s = sorted(line.first_s for line in heard if not line.background)[1:]  # one may be a stray
+                passage.start_s = max(min([passage.start_s, *firsts_s]), self._sea.first_s)
+                passage.number, self._next_number, self._announced = self._next_number, self._next_number + 1, True
+                told.append(self._tell("vessel_start", passage))
+        return told
 
-    def _announce(self) -> list[VesselEvent]:
-        ready = [passage for passage in self._passages if passage.number is None and passage.evidence >= 1]
-        for passage in ready:
-            passage.number, self._next_number = self._next_number, self._next_number + 1
-            self._announced = True
-        return [passage.tell("vessel_start") for passage in ready]
+    def _close(self, gone: list[Passage]) -> list[Told]:
+        self._passages = [passage for passage in self._passages if passage not in gone]
+        proved = [passage for passage in gone if passage.number]
+        self._ended += proved
+        told = [self._tell("vessel_end", passage) for passage in proved]
+        for passage in proved:
+            self._memory.forget(passage.lines)
+        return told
 
-    def _close(self, ended: list[Passage]) -> list[VesselEvent]:
-        self._passages = [passage for passage in self._passages if passage not in ended]
-        return [passage.tell("vessel_end") for passage in ended if passage.number is not None]
-
-
-def _foreground(time_s: float, heard: list[KnownLine]) -> tuple[dict[int, list[KnownLine]], list[KnownLine]]:
-    """The lines that are not background: by family, and the rest. Background lines that change together wake."""
-    groups: dict[int | None, list[KnownLine]] = defaultdict(list)
-    for line in heard:
-        groups[line.family].append(line)
-    families, unrelated = {}, []
-    for number, lines in groups.items():
-        enough = 2 if number is None else max(2, len(lines) / 2)
-        changing = [line for line in lines if line.stirred or not line.background]
-        stirred = [line for line in changing if line.background]
-        if number is not None and len(changing) >= enough and len(stirred) < enough:
-            # A line older than its family is hum that a harmonic is crossing.
-            oldest_s = max(line.heard_s for line in changing if not line.background)
-            stirred = [line for line in stirred if line.heard_s < oldest_s + _FAMILY_S]
-        elif len(stirred) < enough:
-            stirred = []
-        for line in stirred:
-            line.wake(time_s)
-        awake = [line for line in lines if not line.background]
-        if number is not None and len(awake) >= enough:
-            families[number] = awake
-        else:
-            unrelated += awake
-    return families, unrelated
-
-
-def _engine_silent_s(passage: Passage) -> float:
-    """Seconds since a harmonic of it was heard or, if it never had one, since anything was."""
-    silences_s = (math.inf if line.background else line.silent_s for line in passage.harmonics)
-    return min(silences_s, default=passage.silent_s)
+    def _tell(self, event: Name, passage: Passage) -> Told:
+        others = [each for each in self._passages + self._ended if each is not passage]
+        facts = describe(passage, self._sea, others, self._sound_speed_m_s, is_gone=event == "vessel_end")
+        passage.peak_s = facts.peak_s
+        return Told(event, facts)

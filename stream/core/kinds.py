@@ -26,6 +26,7 @@ class Spectrum:
 class Tonals:
     lines: list[Detection]
     broadband_db: float
+    broadband_db_re_1upa: float | None = None
 
 
 @dataclass

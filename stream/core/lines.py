@@ -42,5 +42,9 @@ class Detection:
     beam_snr_db: float | None = None  # as snr_db, in the beam that measured the line
     age_s: float | None = None  # since the track was confirmed; not stored, as it follows from the track's first row
 
+    @property
+    def sure_bearing_deg(self) -> float | None:
+        return None if self.ambiguity == "aliased" else self.bearing_deg
+
 
 DETECTION_COLUMNS = {name: kind for name, kind in columns_of(Detection).items() if name != "age_s"}

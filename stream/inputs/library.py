@@ -54,6 +54,12 @@ class Library:
         with self._open("ro") as database:
             return [Entry(row[0], row[1], Origin(*row[3:]), _signature(row[2])) for row in database.execute(sql)]
 
+    def signatures(self) -> list[tuple[str, Signature]]:
+        """Each with its name, and without the RTFM features, which are most of the file."""
+        sql = "SELECT name, json_remove(signature, '$.rtfm_db') FROM signatures ORDER BY id"
+        with self._open("ro") as database:
+            return [(name, _signature(text)) for name, text in database.execute(sql)]
+
     def add(self, name: str, origin: Origin, signature: Signature) -> Entry:
         """Makes the file if need be. A passage that is there already is replaced, and so gets the new name."""
         name = checked_name(name)

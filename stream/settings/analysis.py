@@ -1,6 +1,7 @@
 """Settings of the analysis."""
 
 import re
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -42,6 +43,7 @@ class AnalysisSettings(Group):
     demon_band: tuple[float, float] | None = Field(
         None, description="LO:HI, the cavitation band in Hz; by default chosen from the rate"
     )
+    library: Path | None = Field(None, description="A file made by `hydrotone library`: name the vessels that it knows")
     stages: dict[str, dict[str, Any]] = Field(
         {}, description="Stages of other packages to run, and their settings, as in crowd,crowd.least_snr_db=5"
     )

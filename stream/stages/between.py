@@ -7,6 +7,7 @@ from hydrotone.algorithms.arrays import BoolArray, ComplexArray, RealArray
 from hydrotone.algorithms.beams.survey import Survey
 from hydrotone.algorithms.detect.measurement import Lines
 from hydrotone.stream.core.kind import Kind
+from hydrotone.stream.core.kinds import Points
 from hydrotone.stream.core.lines import Detection
 from hydrotone.stream.core.taps import Envelope, Wave
 
@@ -59,10 +60,24 @@ class SourceEnvelope(Envelope):
     elevation_deg: float | None
 
 
+@dataclass
+class Rhythm:
+    """A DEMON spectrum in powers, of one hydrophone or of a source's beam."""
+
+    source: int | None
+    power: Points
+    floor: Points
+    step_hz: float
+    shaft_hz: float | None
+    blade_hz: float | None
+    blades: int | None
+
+
 CANDIDATES = Kind("candidates", Candidates, public=False)
 TRACKS = Kind("tracks", Tracks, public=False)
 LOCATED = Kind("located", Tracks, public=False)
 GROUPED = Kind("grouped", Tracks, public=False)
 BEAM = Kind("beam", Wave, public=False)
+RHYTHM = Kind("rhythm", Rhythm, public=False)
 SURVEYED = Kind("surveyed", Surveyed, public=False)
 SOURCE_ENVELOPE = Kind("source_envelope", SourceEnvelope, public=False)

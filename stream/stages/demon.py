@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from hydrotone.algorithms.arrays import decibels
-from hydrotone.algorithms.demon import modulation_spectrum, propeller_rates
+from hydrotone.algorithms.demon import Modulation, Rates, modulation_spectrum, propeller_rates
 from hydrotone.algorithms.demon.spectrum import SHORTEST_S
 from hydrotone.stream.core.kinds import DEMON, Demon
 from hydrotone.stream.core.message import Message
@@ -17,34 +17,45 @@ from hydrotone.stream.stages.base import Stage
 _HISTORY_S = 24.0  # longer finds fainter lines, but smears a shaft that changes speed
 
 
-class DemonStage(Stage):
-    """A spectrum for each whole second since the start or the last gap, from up to 24 s of the envelope."""
+class Spectra:
+    """One `first_s` after the start or a gap, and then one in each period, from up to 24 s of the envelope."""
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
+    def __init__(self, first_s: float, period_s: float) -> None:
+        self.end_s = 0.0
+        self._first_s, self._period_s = first_s, period_s
         self._held = np.empty(0, np.float32)
-        self._end_s = 0.0
         self._ahead = 0  # samples held past the next spectrum's end; negative until it is due
 
-    def process(self, message: Message[Envelope]) -> Iterator[Message[Demon]]:
+    def push(self, message: Message[Envelope]) -> Iterator[tuple[float, float, Modulation, Rates]]:
+        """Each with its start and its end."""
         samples, rate = message.body.samples, message.body.rate_hz
-        if not len(self._held) or abs(message.start_s - self._end_s) > 0.5 / rate:
-            self._held, self._ahead = self._held[:0], -round(SHORTEST_S * rate)
+        if not len(self._held) or abs(message.start_s - self.end_s) > 0.5 / rate:
+            self._held, self._ahead = self._held[:0], -round(self._first_s * rate)
         history = round(_HISTORY_S * rate)
         self._held = np.concatenate([self._held[-history:], samples])
         self._ahead += len(samples)
-        self._end_s = message.end_s
+        self.end_s = message.end_s
         while self._ahead >= 0:
             envelope = self._held[: len(self._held) - self._ahead][-history:]
             end_s = message.end_s - self._ahead / rate
-            self._ahead -= round(rate)
+            self._ahead -= round(self._period_s * rate)
             spectrum = modulation_spectrum(envelope, rate)
+            yield end_s - len(envelope) / rate, end_s, spectrum, propeller_rates(spectrum)
+
+
+class DemonStage(Stage):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._spectra = Spectra(SHORTEST_S, 1.0)
+
+    def process(self, message: Message[Envelope]) -> Iterator[Message[Demon]]:
+        for start_s, end_s, spectrum, rates in self._spectra.push(message):
             body = Demon(
                 level_db=decibels(spectrum.power).astype(np.float32),
                 floor_db=decibels(spectrum.floor).astype(np.float32),
                 first_hz=0.0,
                 step_hz=spectrum.step_hz,
                 band_hz=message.body.band_hz,
-                **asdict(propeller_rates(spectrum)),
+                **asdict(rates),
             )
-            yield message.derive(DEMON, end_s - len(envelope) / rate, end_s, body)
+            yield message.derive(DEMON, start_s, end_s, body)

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from hydrotone.algorithms.harmonics import Families, Family
+from hydrotone.algorithms.harmonics import Families, Family, Tone
 from hydrotone.stream.core.message import Message
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.base import Stage
@@ -26,12 +24,8 @@ class FamilyStage(Stage):
     def process(self, message: Message[Tracks]) -> Iterator[Message[Tracks]]:
         lines = message.body.lines
         if is_due(message.end_s, self.settings, _PERIOD_S):
-            self._family_of = self._families.update(
-                message.end_s,
-                np.array([line.track for line in lines]),
-                np.array([line.frequency_hz for line in lines]),
-                np.array([line.snr_db for line in lines]),
-            )
+            tones = {line.track: Tone(line.frequency_hz, line.snr_db, line.sure_bearing_deg) for line in lines}
+            self._family_of = self._families.update(message.end_s, tones)
         for line in lines:
             if family := self._family_of.get(line.track):
                 line.family, line.fundamental_hz = family.number, family.fundamental_hz

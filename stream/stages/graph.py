@@ -14,7 +14,7 @@ from hydrotone.stream.core.kinds import EVENTS, TONALS
 from hydrotone.stream.core.taps import TAPS, WAVE
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.base import Stage, StageSpec
-from hydrotone.stream.stages.registry import BUILT_IN, BUILT_IN_KINDS, find_kind, installed, kinds_made
+from hydrotone.stream.stages.registry import BUILT_IN, BUILT_IN_KINDS, CARRIED, find_kind, installed, kinds_made
 
 _OTHER_NODES = ("bus", "recorder", "display")
 _OTHER_NAMES = (
@@ -84,7 +84,7 @@ class Graph:
         own_s = spec.lead_in_s(settings) if callable(spec.lead_in_s) else spec.lead_in_s
         lead_in_s = own_s + max((step.lead_in_s for step in feeding), default=0)
         after_join = spec.after_join or any(step.after_join for step in feeding)
-        joined = _names((TONALS, EVENTS)).union(*(step.makes for step in self.steps if step.after_join))
+        joined = _names((TONALS, EVENTS)).union(CARRIED, *(step.makes for step in self.steps if step.after_join))
         if after_join and takes - joined:
             raise UserError(f"the stage {spec.name} runs after the join, where there is no {min(takes - joined)}")
         node = spec.node or spec.name

@@ -26,12 +26,22 @@ from hydrotone.stream.core.kinds import (
 from hydrotone.stream.core.taps import BAND, ENVELOPE, TAPS, WAVE
 from hydrotone.stream.stages import levels
 from hydrotone.stream.stages.base import StageSpec
-from hydrotone.stream.stages.between import BEAM, CANDIDATES, GROUPED, LOCATED, SOURCE_ENVELOPE, SURVEYED, TRACKS
+from hydrotone.stream.stages.between import (
+    BEAM,
+    CANDIDATES,
+    GROUPED,
+    LOCATED,
+    RHYTHM,
+    SOURCE_ENVELOPE,
+    SURVEYED,
+    TRACKS,
+)
 
 log = logging.getLogger(__name__)
 
 GROUP = "hydrotone.stages"
 SOURCE, MAIN = "source", "tonals"  # the node that makes the taps, and the one that is the last to shed work
+CARRIED = {kind.name: kind for kind in (RHYTHM, SOURCES)}  # a chunk of an archive hands these on to the join, whole
 
 
 def _stage(name: str, class_name: str, node: str = MAIN, **declared: Any) -> StageSpec:
@@ -69,7 +79,21 @@ BUILT_IN = (
         "families", "FamilyStage", takes=lambda settings: (LOCATED if settings.array else TRACKS,), makes=(GROUPED,)
     ),
     _stage("tonals", "TonalStage", takes=(GROUPED,), makes=(TONALS,)),
-    _stage("vessels", "VesselStage", takes=(TONALS,), makes=(EVENTS, PASSAGES), after_join=True),
+    _stage(
+        "rhythms",
+        "RhythmStage",
+        takes=lambda settings: (ENVELOPE, SOURCE_ENVELOPE) if settings.array else (ENVELOPE,),
+        makes=(RHYTHM,),
+        wanted=lambda settings: settings.demon,
+        lead_in_s=24,
+    ),
+    _stage(
+        "vessels",
+        "VesselStage",
+        takes=lambda settings: (TONALS, *[RHYTHM] * settings.demon, *[SOURCES] * bool(settings.array)),
+        makes=(EVENTS, PASSAGES),
+        after_join=True,
+    ),
     _stage("ending", "EndingStage", takes=(), makes=(EVENTS,), after_join=True),
     _stage(
         "beam",

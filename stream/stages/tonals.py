@@ -11,19 +11,32 @@ from hydrotone.stream.inputs.calibration import Calibration, read_calibration
 from hydrotone.stream.stages.base import Stage
 from hydrotone.stream.stages.between import Tracks
 
+_FLAT_DB = 2.0  # a hydrophone's sensitivity is seldom known better
+
 
 class TonalStage(Stage):
     _channels: list[int] | None = None
     _calibration: Calibration | None = None
+    _flat_db: float | None = None
 
     def process(self, message: Message[Tracks]) -> Iterator[Message[Tonals]]:
         body = message.body
         if self._channels is None:
             self._channels = body.window.channels
             self._calibration = read_calibration(self.settings, self._channels)
+            if self._calibration:
+                self._flat_db = _flat_offset_db(self._calibration, self.settings.band or (0, 1000))
         if self._calibration and body.lines:
             _calibrate(body, self._calibration)
-        yield message.carrying(TONALS, Tonals(body.lines, body.window.broadband_db))
+        level_db = body.window.broadband_db
+        calibrated_db = None if self._flat_db is None else level_db + self._flat_db
+        yield message.carrying(TONALS, Tonals(body.lines, level_db, calibrated_db))
+
+
+def _flat_offset_db(calibration: Calibration, band_hz: tuple[float, float]) -> float | None:
+    """None unless one figure holds for the whole band and every channel."""
+    offsets_db = calibration.offsets_db(np.linspace(*band_hz, 50)[1:])
+    return float(offsets_db.mean()) if np.ptp(offsets_db) <= _FLAT_DB else None
 
 
 def _calibrate(tracks: Tracks, calibration: Calibration) -> None:

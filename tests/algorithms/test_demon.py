@@ -75,12 +75,30 @@ def test_the_floor_is_the_mean_of_the_noise():
         ({5: 0.08, 20: 0.2, 40: 0.3}, (5, 20, 4)),
         ({3: 0.05, 9: 0.2, 12: 0.2}, (3, None, None)),
         ({14: 0.3, 28: 0.1}, (None, 14, None)),
+        ({1.7: 0.1, 3.4: 0.22, 5.1: 0.12, 6.8: 0.2, 8.5: 0.1, 10.2: 0.12}, (1.7, 6.8, 4)),
+        ({4.4: 0.1, 8.8: 0.3, 17.6: 0.1}, (None, 8.8, None)),
     ],
-    ids=["blade strongest", "shaft strongest", "no shaft line", "twice blade strongest", "unclear", "blade alone"],
+    ids=["blade", "shaft", "no shaft line", "twice blade", "unclear", "blade alone", "second strongest", "octave"],
 )
 def test_rates(depths, expected):
     rates = propeller_rates(spectrum(modulated(depths)))
     assert (rates.shaft_hz, rates.blade_hz, rates.blades) == tuple(x and pytest.approx(x, rel=0.005) for x in expected)
+
+
+def test_the_lines_of_a_direct_drive_settle_a_lone_blade_rate():
+    lone = spectrum(modulated({8.75: 0.3}))
+    rates = propeller_rates(lone, engines_hz=[12.3, 1.752])
+    assert (rates.shaft_hz, rates.blades) == (pytest.approx(1.75, rel=0.002), 5)
+    assert propeller_rates(lone, engines_hz=[1.9]).shaft_hz is None
+
+
+def tones(frequencies_hz, amplitude):
+    return sum(amplitude * np.sin(2 * np.pi * hz * TIME_S + hz**2) for hz in frequencies_hz)
+
+
+def test_a_propeller_shows_under_loud_tones():
+    rates = propeller_rates(spectrum(modulated({3.1: 0.08, 15.5: 0.3}) + tones([2000, 2023, 2700], 0.1)))
+    assert (rates.shaft_hz, rates.blades) == (pytest.approx(3.1, rel=0.005), 5)
 
 
 def test_pairs_of_ships_give_one_right_propeller_nine_times_in_ten():
@@ -104,8 +122,25 @@ def test_pairs_of_ships_give_one_right_propeller_nine_times_in_ten():
         lambda random: NOISE * (1 + 0.5 * np.sin(2 * np.pi * 0.2 * TIME_S)),
         lambda random: NOISE * (1 + 30 * (TIME_S % 0.7 < 0.02)),
         lambda random: NOISE + 0.5 * (TIME_S % 0.02 < 0.01),
+        lambda random: NOISE * (1 + 0.8 * np.cos(2 * np.pi * 11 * TIME_S) * (abs(TIME_S - 9) < 1.5)),
+        lambda random: NOISE + tones([2000, 2017.3], 0.003),
+        lambda random: NOISE + tones([2000, 2004.5, 2018], 0.3),
+        lambda random: NOISE + tones(23.7 * np.arange(50, 150), 0.003),
     ],
-    ids=["noise", "silence", "dropouts", "snaps", "drift", "swell", "clicks", "buzz"],
+    ids=[
+        "noise",
+        "silence",
+        "dropouts",
+        "snaps",
+        "drift",
+        "swell",
+        "clicks",
+        "buzz",
+        "burst",
+        "beat",
+        "loud beats",
+        "comb",
+    ],
 )
 def test_no_propeller_gives_no_rates(make):
     out = envelope(make(np.random.default_rng(2)))

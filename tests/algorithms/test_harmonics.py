@@ -1,18 +1,24 @@
+from copy import copy
+
 import numpy as np
 import pytest
 
-from hydrotone.algorithms.harmonics import Families
+from hydrotone.algorithms.harmonics import Families, Tone
 from hydrotone.algorithms.ignore import Ignored
 from hydrotone.algorithms.simulate import random_ship
 
 
 def update(families, time_s, frequency_hz, first_track=0):
-    count = len(frequency_hz)
-    return families.update(time_s, first_track + np.arange(count), np.array(frequency_hz), np.full(count, 15.0))
+    """`frequency_hz` is a list, or a map by track."""
+    by_track = frequency_hz if isinstance(frequency_hz, dict) else dict(enumerate(frequency_hz, first_track))
+    found = families.update(time_s, {track: Tone(hz, 15.0) for track, hz in by_track.items()})
+    return {track: copy(family) for track, family in found.items()}
 
 
 def fundamentals(frequency_hz):
-    return sorted(family.fundamental_hz for family in set(update(Families(), 0, frequency_hz).values()))
+    families = Families()
+    found = [update(families, time_s, frequency_hz) for time_s in range(4)][-1]
+    return sorted({family.fundamental_hz for family in found.values()})
 
 
 @pytest.mark.parametrize(
@@ -26,8 +32,9 @@ def fundamentals(frequency_hz):
         (25.0 * np.arange(41, 48), [25]),
         ([*20.0 * np.arange(1, 9), *30.25 * np.arange(1, 9)], [20, 30.25]),
         ([*6.3 * np.arange(1, 150), *9.71 * np.arange(1, 100)], [6.3, 9.71]),
+        (0.9 * np.array([5, 6, 8, 11, 12, 13, 16, 18, 19, 24, 25, 29]), [0.9]),
     ],
-    ids=["none", "one", "pair", "missing", "odd", "zoom", "near 2:3", "dense"],
+    ids=["none", "one", "pair", "missing", "odd", "zoom", "near 2:3", "dense", "slow"],
 )
 def test_fundamentals(frequency_hz, expected_hz):
     assert fundamentals(frequency_hz) == pytest.approx(expected_hz, rel=0.002)
@@ -64,14 +71,38 @@ def test_numbers_last_through_doppler_and_a_fade_and_are_not_used_again():
     assert len(seen) == 2
     assert sorted(numbers.values()) == [500, 501]
     assert update(families, 100, 29.7 * orders, first_track=50)[50].number == numbers[2]
-    assert update(families, 200, 29.7 * orders, first_track=70)[70].number == 502
+    assert update(families, 300, 29.7 * orders, first_track=70)[70].number == 502
 
 
 def test_a_family_keeps_its_number_when_odd_harmonics_lower_its_fundamental():
     families, even_hz = Families(), [40.0, 80.0, 120.0, 160.0]
-    before, after = update(families, 0, even_hz)[0], update(families, 1, [*even_hz, 60.0, 100.0, 140.0])[0]
-    assert (before.fundamental_hz, after.fundamental_hz) == pytest.approx((40, 20))
-    assert before.number == after.number
+    before = update(families, 0, even_hz)[0]
+    after = [update(families, time_s, [*even_hz, 60.0, 100.0, 140.0])[0] for time_s in range(1, 15)][-1]
+    later = [update(families, time_s, even_hz)[0] for time_s in range(15, 100)][-1]
+    assert [each.fundamental_hz for each in (before, after, later)] == pytest.approx([40, 20, 20])
+    assert before.number == after.number == later.number
+
+
+@pytest.mark.parametrize("fundamental_hz", [1.755, 8.31])
+def test_a_comb_whose_teeth_fade_in_and_out_is_one_family_to_its_last_tooth(fundamental_hz):
+    random, families, orders = np.random.default_rng(0), Families(), np.arange(4, 50)
+    phases, periods_s = random.uniform([0, 40], [7, 200], (len(orders), 2)).T
+    told = []
+    for time_s in range(600):
+        up = np.sin(phases + 2 * np.pi * time_s / periods_s) > min(time_s / 500 - 0.1, 0.97)
+        heard_hz = fundamental_hz * (1 - 0.005 * np.tanh((time_s - 200) / 50))
+        tones = {order: order * heard_hz + random.normal(0, 0.02) for order in orders[up].tolist()}
+        found = update(families, time_s, tones)
+        told += [(found[track].number, found[track].fundamental_hz / heard_hz) for track in tones if time_s > 200]
+    assert {number for number, _ in told} == {1}
+    assert [ratio for _, ratio in told] == pytest.approx(np.ones(len(told)), abs=0.005)
+
+
+def test_like_combs_on_two_bearings_are_two_families():
+    tones = {10 * ship + order: Tone(21.0 * order, 15.0, 40.0 + 90 * ship) for ship in (0, 1) for order in range(2, 8)}
+    families = Families()
+    found = [families.update(time_s, tones) for time_s in range(40)][-1]
+    assert {(track // 10, family.number) for track, family in found.items()} == {(0, 1), (1, 2)}
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def test_a_passage_is_an_event_and_ignored_hum_is_not_reported():
     messages = list(process(SeaSource(sea, 42), Settings(band=(0, 200), ignore="50x", rtfm=False)))
     heard_hz = {round(line.frequency_hz) for m in messages if m.kind == "tonals" for line in m.body.lines}
     assert heard_hz == {63, 94, 125, 188}
-    start, end = (m for m in messages if hasattr(m.body, "vessel"))
+    start, end = (m for m in messages if m.kind == "events" and hasattr(m.body, "vessel"))
     assert (start.body.event, end.body.event) == ("vessel_start", "vessel_end")
     assert ship.start_s < start.start_s < start.end_s < ship.end_s
     assert (end.body.fundamental_hz, end.body.lines) == (pytest.approx(31.3, rel=0.001), 4)

@@ -14,11 +14,13 @@ from hydrotone.stream.core.kind import Gram
 from hydrotone.stream.core.lines import Detection
 from hydrotone.stream.inputs.recordings.report import InputReport
 from hydrotone.stream.inputs.sources.files import FileSource
+from hydrotone.stream.net import wire
 from hydrotone.stream.offline import FLUSH_S
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.graph import Graph
 from hydrotone.stream.stages.pace import is_due
 from hydrotone.stream.stages.pipeline import process
+from hydrotone.stream.stages.registry import CARRIED
 from hydrotone.stream.stages.vessels import PERIOD_S
 from hydrotone.stream.store.digest import Batch, Digest, kept_kinds
 from hydrotone.stream.store.rows import Event, Record, utc_at
@@ -56,6 +58,7 @@ class Window(NamedTuple):
     end_s: float
     utc: float | None
     broadband_db: float
+    broadband_db_re_1upa: float | None = None
 
 
 @dataclass
@@ -69,6 +72,7 @@ class Chunk:
     lead_in: list[Detection] = field(default_factory=list)
     batches: list[Batch] = field(default_factory=list)  # with no event but gaps
     windows: list[Window] = field(default_factory=list)  # the first of each second
+    carried: list[list[bytes]] = field(default_factory=list)  # messages of the kinds in CARRIED, as on the wire
     flagged: list[tuple[tuple[int, str], int]] = field(default_factory=list)  # the items of its FlaggedSeconds
     report: InputReport = field(default_factory=InputReport)
 
@@ -142,13 +146,16 @@ def analyse(
                 digest.add(message)
             if message.kind == "health" and chunk.owns(message.end_s):
                 flagged.update(flags_in(message))
+            if message.kind in CARRIED and chunk.owns(message.end_s):
+                chunk.carried.append(wire.encode(message, "chunk", 0))
             if message.kind != "tonals":
                 continue
             chunk.first_s = message.start_s if chunk.first_s is None else chunk.first_s
             if chunk.owns(message.end_s):
                 chunk.last_s = message.end_s
                 if is_due(message.end_s, settings, PERIOD_S):
-                    chunk.windows.append(Window(message.start_s, message.end_s, message.utc, message.body.broadband_db))
+                    levels_db = message.body.broadband_db, message.body.broadband_db_re_1upa
+                    chunk.windows.append(Window(message.start_s, message.end_s, message.utc, *levels_db))
             if message.end_s >= taken_s + 6 * FLUSH_S:
                 taken_s = message.end_s
                 for batch in digest.take():

@@ -8,9 +8,12 @@ from hydrotone.stream.core.kinds import EVENTS, TONALS, StreamEvent, Tonals
 from hydrotone.stream.core.lines import Detection
 from hydrotone.stream.core.message import Message
 from hydrotone.stream.core.taps import END, End
+from hydrotone.stream.net import wire
+from hydrotone.stream.net.bodies import typed
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.flow import Flow
 from hydrotone.stream.stages.graph import Graph
+from hydrotone.stream.stages.registry import CARRIED
 from hydrotone.stream.stages.track_events import OpenTracks
 from hydrotone.stream.store.digest import Batch, Digest
 from hydrotone.stream.store.rows import Event, utc_at
@@ -18,7 +21,7 @@ from hydrotone.tools.archive.chunks import Chunk
 
 
 class Replay:
-    """The stages get the first `tonals` of each second, and the starts and ends of tracks, and the gaps."""
+    """The stages get the first `tonals` of each second, the starts and ends of tracks, gaps, and what is carried."""
 
     def __init__(self, settings: Settings, run: str, seconds: float | None) -> None:
         self._run = run
@@ -46,8 +49,12 @@ class Replay:
                 messages += self._tracks.see([row], end)
                 row.age_s = round(row.end_s - self._tracks.began_s[row.track], 9)
                 lines[row.end_s].append(row)
-        for start_s, end_s, utc, broadband_db in chunk.windows:
-            messages.append(self._message(TONALS.name, start_s, end_s, utc, Tonals(lines[end_s], broadband_db)))
+        for start_s, end_s, utc, level_db, calibrated_db in chunk.windows:
+            body = Tonals(lines[end_s], level_db, calibrated_db)
+            messages.append(self._message(TONALS.name, start_s, end_s, utc, body))
+        for frames in chunk.carried:
+            message = wire.decode(frames).message
+            messages.append(typed(message, CARRIED[message.kind]))
         self._tell(sorted(messages, key=lambda message: message.end_s))
         return self._digest.take()
 
@@ -58,7 +65,7 @@ class Replay:
 
     def _tell(self, messages: Iterable[Message[Any]]) -> None:
         for message in self._flow.through(messages):
-            is_in_chunk = message.kind == TONALS.name or (message.kind == EVENTS.name and message.body.event == "gap")
+            is_in_chunk = message.kind in (TONALS.name, *CARRIED) or getattr(message.body, "event", None) == "gap"
             if message.kind in self._digest.takes and not is_in_chunk:
                 self._digest.add(message)
 
