@@ -74,6 +74,7 @@ class MarkForm {
     this.element.hidden = number === null;
     this.element.disabled = !feed.is_stored;
     const [marked, draft] = [markOf(this.subject, number), drafts.get(keyOf(this.subject, number))];
+    setText(this.element.querySelector("b"), this.subject === "track" ? `Track ${number}` : "Mark");
     this.element.ariaLabel = `Mark ${this.subject} ${number}`;
     for (const button of this.buttons) button.ariaPressed = button.value === marked.mark;
     for (const name of ["label", "note"]) {

@@ -96,7 +96,8 @@ export class Panel {
       if (this.gram.area) this.gram.draw(context, plot, view.contrast);
       else label(context, "Loading…", plot.left + plot.width / 2, plot.top + plot.height / 2);
       drawGaps(context, plot);
-      drawTracks(context, plot, this.kind, this.kind === "direction" || isLarge);
+      // A beam hears only some of the tracks, so it gets no rings.
+      drawTracks(context, plot, this.kind, this.kind === "direction" || (isLarge && !this.spec.beam));
       if (this.kind === "direction") drawSources(context, plot);
       drawCursor(context, plot, this);
     });
