@@ -44,6 +44,21 @@ def windows(first_s, last_s, run="a", epoch=None, tracks=(1, 2)):
         yield message("tonals", *span, lines=[line(track, tick / 20) for track in tracks], broadband_db=-60.0)
 
 
+def gram(kind, start_s, end_s, run="a", epoch=None, **more):
+    """A spectrum of any kind, with the line of `windows`."""
+    level_db, floor_db = np.full((2, POINTS), -90, np.float32)
+    level_db[LINE_POINT] = -40
+    own = {"band_hz": [1000.0, 4000.0]} if kind.endswith("demon") else {"reference": "full-scale sine"}
+    body = {"level_db": level_db, "floor_db": floor_db, "first_hz": 10.0, "step_hz": 0.5} | own | more
+    return message(kind, start_s, end_s, run, epoch, **body)
+
+
+def passage(event, vessel, start_s, end_s, run="a", epoch=None, **more):
+    facts = {"fundamental_hz": 12.5, "lines": 3, "peak_s": (start_s + end_s) / 2, "peak_db": -40.0, "bearing_deg": None}
+    facts |= {"lines_hz": [25.0, 50.0, 71.5], "lines_db": [-50.0, -45.0, -40.0]}
+    return message("events", start_s, end_s, run, epoch, event=f"vessel_{event}", vessel=vessel, **facts | more)
+
+
 def feed(recorder, messages):
     for count, each in enumerate(messages, 1):
         recorder.process(each)

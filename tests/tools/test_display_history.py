@@ -3,6 +3,7 @@
 import csv
 import tracemalloc
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -12,10 +13,11 @@ from hypothesis import strategies as st
 
 from hydrotone.stream.net import wire
 from hydrotone.stream.store.waterfalls import PackedRow
+from hydrotone.tools.display.answers import answer
 from hydrotone.tools.display.feed import Feed
 from hydrotone.tools.display.questions import Question
 from tests.display import ask, ask_desk, desk_of, levels_db, status
-from tests.stored import LINE_POINT, MIDNIGHT, line, message, record, tonals, unchecked, windows
+from tests.stored import LINE_POINT, MIDNIGHT, gram, line, message, record, tonals, unchecked, windows
 
 LINE_HZ = 10 + 0.5 * LINE_POINT
 DAY_S = 86_400
@@ -176,3 +178,68 @@ def test_each_stored_run_is_a_choice_and_the_newest_comes_first(tmp_path):
     reply = desk_of(tmp_path).answer(Question())
     assert reply["streams"] == ["north, run 2: 2024-06-02 00:01 UTC", "north, run 1: 2024-06-02 00:00 UTC"]
     assert reply["run"] == "b"
+
+
+def comings_and_goings():
+    """Three stretches of 200 s, an hour apart, with tracks of 1 to 150 s whose level gives the time of each line."""
+    random, lives, messages = np.random.default_rng(0), {}, []
+    for first_s in (0, 3600, 7200):
+        for _ in range(30):
+            born_s = first_s + int(random.integers(1, 200))
+            lives[len(lives) + 1] = born_s, min(born_s + int(random.choice([0, 3, 20, 150])), first_s + 200)
+        for end_s in range(first_s + 1, first_s + 201):
+            there = {track: born_s for track, (born_s, last_s) in lives.items() if born_s <= end_s <= last_s}
+            lines = [  # a long window ends each track, as LOFAR's do
+                line(track, end_s, frequency_hz=10.0 * track, level_db=-end_s, age_s=end_s - born_s)
+                | {"start_s": end_s - (30 if end_s > born_s else 1)}
+                for track, born_s in there.items()
+            ]
+            messages.append(tonals(end_s - 1, end_s, lines, epoch=MIDNIGHT - 3700))
+    return lives, messages
+
+
+@pytest.fixture(scope="module", params=["live", "stored"])
+def watch(request, tmp_path_factory):
+    lives, messages = comings_and_goings()
+    if request.param == "live":
+        return lives, partial(ask, heard(messages).streams)
+    record(folder := tmp_path_factory.mktemp("watch"), messages)
+    return lives, partial(ask_desk, desk_of(folder))
+
+
+@pytest.mark.parametrize("span_s", [10, 150, 3000, 20_000])
+@pytest.mark.parametrize("end_s", [100, 3703, 3790, 5000, 7400])
+def test_the_table_has_every_track_with_its_true_last_values_at_every_scale(watch, end_s, span_s):
+    lives, asking = watch
+    reply = asking(end_s=end_s, span_s=span_s, details=True, csv=True)
+    inside = {
+        n: (born_s, min(last_s, end_s)) for n, (born_s, last_s) in lives.items() if born_s <= end_s < last_s + span_s
+    }
+    listed = {each["track"]: (each["level_db"], each["age_s"], each["present"]) for each in reply["tracks"]}
+    assert listed == {n: (-last_s, last_s - born_s, last_s >= end_s - 1) for n, (born_s, last_s) in inside.items()}
+    saved = {int(row["track"]): float(row["level_db"]) for row in csv.DictReader(reply["csv"].splitlines())}
+    assert saved == {number: level_db for number, (level_db, _, _) in listed.items()}
+
+
+def test_the_table_follows_the_frequency_zoom(watch):
+    reply = watch[1](span_s=8000, band={"low": 295, "high": 325}, details=True)
+    assert sorted(track["track"] for track in reply["tracks"]) == [30, 31, 32]
+
+
+@pytest.mark.parametrize("is_live", [True, False])
+def test_a_caption_is_that_of_the_time_in_view_and_a_gap_has_none(tmp_path, is_live):
+    messages = []
+    for end_s in (*range(1, 41), *range(101, 121)):
+        messages += [message("events", 40, 100, event="gap")] * (end_s == 101)
+        messages += [tonals(end_s - 1, end_s, []), gram("demon", end_s - 1, end_s, shaft_hz=2.0 + end_s // 20)]
+    record(tmp_path, messages)
+    asking = partial(ask, heard(messages).streams) if is_live else partial(ask_desk, desk_of(tmp_path))
+    replies = [asking(end_s=end_s, details=True) for end_s in (10, 30, 70, 110)]
+    assert [reply["axes"]["demon"].get("shaft_hz") for reply in replies] == [2, 3, None, 7]
+    assert replies[2]["gaps"] == [(40, 100)]
+
+
+def test_a_paused_reader_stays_with_a_run_whose_source_starts_again():
+    feed = heard(chain(windows(0, 5), windows(0, 1, run="b")))
+    replies = [answer(Question(stream="north", run="a", stays=stays), feed.streams) for stays in (True, False)]
+    assert [(reply["stream"], reply["run"]) for reply in replies] == [("north (earlier run)", "a"), ("north", "b")]

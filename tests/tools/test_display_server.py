@@ -2,6 +2,7 @@
 
 import asyncio
 import http.client
+import json
 import socket
 import subprocess
 from contextlib import closing
@@ -11,11 +12,11 @@ import pytest
 
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.settings import Settings
-from hydrotone.tools.bench._system import HYDROTONE, free_address
+from hydrotone.tools.bench._system import HYDROTONE, free_address, running
 from hydrotone.tools.display.server import check, page_url
-from tests.display import levels_db, publishing, serving
+from tests.display import levels_db, publishing, serving, wait_for_port
 from tests.live import free_endpoint
-from tests.stored import windows
+from tests.stored import record, windows
 
 UPGRADE = {
     "Connection": "Upgrade",
@@ -93,6 +94,31 @@ def test_a_token_guards_everything():
         )
         assert get(address, "/feed", Cookie=cookie, Origin="http://other.example").status == 403
         assert get(address, "/feed", Cookie=cookie[:-1]).status == 401
+
+
+def test_writes_and_audio_are_guarded_as_the_socket_is(tmp_path):
+    record(tmp_path, windows(0, 2))
+    address, cookie = free_address(), {}
+    order = {"stream": "hydrotone", "run": "a", "subject": "track", "number": 1, "mark": "right"}
+
+    def post(path, fields=order, **headers):
+        with closing(http.client.HTTPConnection(address, timeout=60)) as connection:
+            connection.request(
+                "POST", path, json.dumps(fields), {"Content-Type": "application/json"} | cookie | headers
+            )
+            return connection.getresponse().status
+
+    with running("view", tmp_path, "--no-browser", "--http", address, "--token", "secret"):
+        wait_for_port(address)
+        paths = ("/mark", "/library", "/sounds", "/sound", "/clip", "/passage", "/deployment")
+        assert {post(path) for path in paths} == {401}
+        cookie["Cookie"] = get(address, "/?token=secret").headers["Set-Cookie"].partition(";")[0]
+        assert {post(path, Origin="http://other.example") for path in paths} == {403}
+        assert post("/mark", **{"Content-Type": "text/plain"}) == 415
+        for fault, status in ({"note": "a" * 4001}, 400), ({"number": 9}, 409), ({"run": "../b"}, 409):
+            assert post("/mark", order | fault) == status
+        assert not (tmp_path / "marks.sqlite").exists()
+        assert post("/mark") == 200
 
 
 def test_a_page_that_stops_reading_costs_little_and_holds_up_no_other():

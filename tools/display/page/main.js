@@ -66,6 +66,7 @@ function ask() {
 /** The server answers for another run than was asked for, or has a new name for this one. */
 function follow(stream, run) {
   if (run === view.run) return change({ stream, chosenStream: stream });
+  if (view.run === null) return change({ stream, run }); // none was asked for, so any place in the view is for this
   if (view.endS !== null) notify("The run that was in view is not here any more. This is the newest.");
   enterRun(stream, run);
 }

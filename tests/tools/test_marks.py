@@ -1,0 +1,65 @@
+"""Marks in the store and the exports, and what --overwrite does with them."""
+
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from hydrotone.stream import analyze
+from hydrotone.stream.core.errors import UserError
+from hydrotone.stream.store.marks import Marks
+from hydrotone.stream.store.sampled import SampledStore
+from hydrotone.tools.export import export
+from hydrotone.tools.marking import carry_marks, put_mark
+from tests.analysed import hydrotone, read_table, tones, write
+from tests.stored import MIDNIGHT, passage, record, windows
+
+
+@pytest.fixture
+def store(tmp_path):
+    record(tmp_path, [*windows(0, 4, epoch=MIDNIGHT), *(passage("end", n, n, n + 1, epoch=MIDNIGHT) for n in (1, 2))])
+    return SampledStore(tmp_path)
+
+
+def test_marks_are_exported_and_their_text_stays_text(store):
+    put_mark(store, "a", "vessel", 2, "wrong", "=HYPERLINK(1)", 'a "whale",\nit seems')
+    put_mark(store, "a", "track", 1, "wrong", "", "")
+    put_mark(store, "a", "track", 1, "right", "", "")
+    put_mark(store, "a", "track", 2, "right", "", "")
+    put_mark(store, "a", "track", 2, None, " ", "")
+    export(store, "csv", out := store.folder / "export")
+    assert [row["mark"] for row in read_table(out / "vessels.csv")] == ["", "wrong"]
+    assert [row["mark"] for row in read_table(out / "tracks.csv")] == ["right", ""]
+    track, vessel = read_table(out / "marks.csv")
+    assert (track["subject"], track["number"], round(float(track["low_hz"]))) == ("track", "1", 100)
+    assert (vessel["label"], vessel["note"]) == ("'=HYPERLINK(1)", 'a "whale",\nit seems')
+    assert vessel["start_utc"] == "2024-06-02T00:00:02.000Z"
+
+
+def test_a_file_of_a_later_format_is_left_alone(store):
+    put_mark(store, "a", "vessel", 1, "right", "", "")
+    with closing(sqlite3.connect(store.folder / "marks.sqlite")) as database:
+        database.execute("PRAGMA user_version = 2")
+    before = (store.folder / "marks.sqlite").read_bytes()
+    with pytest.raises(UserError, match="newer Hydrotone"):
+        put_mark(store, "a", "vessel", 1, "wrong", "", "")
+    assert (store.folder / "marks.sqlite").read_bytes() == before
+
+
+def test_overwrite_keeps_every_mark_and_moves_it_only_to_the_same_line_in_the_same_audio(tmp_path):
+    path, out, quick = write(tmp_path / "a.wav", tones(12)), tmp_path / "out", {"rtfm": False, "demon": False}
+    tracks = analyze(path, out=out, band=(10, 200), **quick).tracks
+    store = SampledStore(out)
+    for track, hz in zip(tracks.track.tolist(), tracks.frequency_hz, strict=True):
+        put_mark(store, store.runs()[0].run, "track", track, "right" if hz > 100 else "wrong", f"{hz:.0f} Hz", "")
+
+    done = hydrotone("analyze", path, "--band", "100:200", "--no-rtfm", "--no-demon", "--out", out, "--overwrite")
+    assert "1 carried over, and 1 that fit nothing" in done.stdout
+    assert [(row["track"], row["mark"]) for row in read_table(out / "tracks.csv")] == [("1", "right")]
+    assert sorted(row["label"] for row in read_table(out / "marks.csv")) == ["144 Hz", "61 Hz"]
+
+    write(path, tones(12) * np.float32(0.9))
+    analyze(path, out=out, overwrite=True, band=(10, 200), **quick)
+    assert carry_marks(out) == (0, 2)
+    assert len(Marks(out).read()) == 2
