@@ -10,8 +10,9 @@ from hydrotone.stream.core import system
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.live.child import Child
 from hydrotone.stream.live.logs import start_logging
-from hydrotone.stream.live.plan import Plan
+from hydrotone.stream.live.plan import DISPLAY, Plan
 from hydrotone.stream.live.supervisor import Supervisor
+from hydrotone.stream.live.transport import TAP_QUEUE, Inbox
 from hydrotone.stream.live.vitals import Vitals
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.settings.source import source_kind
@@ -27,7 +28,8 @@ def run_display(vitals: Vitals) -> None:
         vitals.tick()
         vitals.report.state = "running"
 
-    serve(vitals.settings, on_alive)
+    endpoint = vitals.plan.inboxes.get(DISPLAY)
+    serve(vitals.settings, on_alive, Inbox(vitals.network, endpoint, TAP_QUEUE, vitals.reject) if endpoint else None)
 
 
 def run_stream(settings: Settings, on_page: Callable[[str], None] | None = None) -> None:

@@ -12,6 +12,7 @@ from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.graph import Graph
 from hydrotone.stream.stages.registry import BUILT_IN, MAIN, SOURCE
 
+DISPLAY = "display"  # its inbox gets the band's audio, for listening; nothing waits for that
 _RELEASED_PORTS = ("bus", "tonals", "demon", "rtfm", "recorder")  # one after the other, above that of --publish
 
 
@@ -29,26 +30,25 @@ class Plan:
 
         Without such sockets, the links are loopback ports that admit only a key made for this run.
         """
-        nodes, link_key = _listeners(settings), None
+        nodes, link_key = [*_listeners(settings), *[DISPLAY] * settings.display], None
         if system.HAS_SOCKET_FILES:
             inboxes = {node: f"ipc://{scratch / node}" for node in nodes}
         else:
             inboxes = {node: join_endpoint("127.0.0.1", port) for node, port in zip(nodes, free_ports(), strict=False)}
             link_key = keys.new_pair()
-        return cls(settings, inboxes, ("source", *nodes, *["display"] * settings.display), link_key, scratch)
+        return cls(settings, inboxes, ("source", *nodes), link_key, scratch)
 
     @classmethod
     def networked(cls, settings: Settings) -> "Plan":
         """Nodes started one by one. One that `links` leaves out listens on loopback, a few ports above `publish`."""
-        if unknown := set(settings.links or ()).difference(_by_port(settings)):
-            raise UserError(
-                f"--links names {min(unknown)}: write NODE=ENDPOINT, for any of {', '.join(_by_port(settings))}"
-            )
-        inboxes = {
-            node: (settings.links or {}).get(node) or _usual_inbox(settings, node) for node in _listeners(settings)
-        }
+        links, known = settings.links or {}, [*_by_port(settings), DISPLAY]
+        if unknown := set(links).difference(known):
+            raise UserError(f"--links names {min(unknown)}: write NODE=ENDPOINT, for any of {', '.join(known)}")
+        inboxes = {node: links.get(node) or _usual_inbox(settings, node) for node in _listeners(settings)}
+        awaited = ("source", *inboxes)
+        inboxes |= {DISPLAY: links[DISPLAY]} if DISPLAY in links else {}
         link_key = keys.read_pair(keys.server_secret(settings.keys or keys.own_keys()))
-        return cls(settings, inboxes, ("source", *inboxes), link_key)
+        return cls(settings, inboxes, awaited, link_key)
 
     def consumers(self, node: str) -> dict[str, frozenset[str]]:
         """The nodes that `node` sends to, and the kinds that each takes from it. All of them take `end`."""

@@ -14,6 +14,7 @@ from hydrotone.stream.inputs.sources.base import Block, Source
 from hydrotone.stream.inputs.sources.files import FileSource
 from hydrotone.stream.inputs.sources.opening import open_source
 from hydrotone.stream.inputs.sources.replay import paced
+from hydrotone.stream.live.plan import DISPLAY
 from hydrotone.stream.live.reports import REPORT_S, About
 from hydrotone.stream.live.transport import Outbox
 from hydrotone.stream.live.vitals import Vitals
@@ -38,7 +39,7 @@ def run(vitals: Vitals) -> None:
     from hydrotone.stream.stages.taps import Taps
 
     source = source or _reopen(vitals)
-    taps = Taps(settings, source.rate, source.channels, report.run)
+    taps = Taps(settings, source.rate, source.channels, report.run, with_wave=DISPLAY in vitals.plan.inboxes)
     taps.check_length(source.seconds)
     vitals.memo["compiling"] = not is_compiled()
     report.about = About(
@@ -121,7 +122,8 @@ def _blocks(vitals: Vitals, source: Source) -> Iterator[Block]:
 
 def _deliver_end(vitals: Vitals, outbox: Outbox, end: Message[End]) -> None:
     """Repeat the end until every node has dealt with it, since a node that restarts now would never hear of it."""
-    while not vitals.roll or any(vitals.roll.states.get(node) != "ended" for node in vitals.plan.inboxes):
+    nodes = vitals.plan.inboxes.keys() - {DISPLAY}
+    while not vitals.roll or any(vitals.roll.states.get(node) != "ended" for node in nodes):
         outbox.send_end(end)
         vitals.tick()
         time.sleep(REPORT_S)

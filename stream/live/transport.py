@@ -6,6 +6,7 @@ A producer queues for a consumer that is not there yet, so nodes may start in an
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,8 +15,8 @@ import zmq
 from hydrotone.stream.core.endpoints import is_local, join_endpoint, listening_address, to_connect
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.message import Message
-from hydrotone.stream.core.taps import END, End
-from hydrotone.stream.live.plan import Plan
+from hydrotone.stream.core.taps import END, WAVE, End
+from hydrotone.stream.live.plan import DISPLAY, Plan
 from hydrotone.stream.live.reports import REPORT
 from hydrotone.stream.net import keys, wire
 from hydrotone.stream.net.bodies import typed
@@ -23,7 +24,7 @@ from hydrotone.stream.net.client import connect
 from hydrotone.stream.net.doorman import Doorman, Rule
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.settings.source import is_live
-from hydrotone.stream.stages.registry import find_kind
+from hydrotone.stream.stages.registry import SOURCE, find_kind
 
 log = logging.getLogger(__name__)
 
@@ -160,9 +161,14 @@ class Outbox:
             socket = network.dial(plan.inboxes[consumer], queue if self._live else SHORT_QUEUE, self._live)
             socket.sndtimeo = 0 if self._live else POLL_MS
             self._links[consumer] = (kinds, socket)
+        has_display = node == SOURCE and DISPLAY in plan.inboxes
+        self._display = network.dial(plan.inboxes[DISPLAY], TAP_QUEUE, impatient=True) if has_display else None
 
     def send(self, messages: Iterable[Message[Any]]) -> None:
         for message in messages:
+            if self._display and message.kind == WAVE.name:
+                with suppress(zmq.Again):  # a listener may miss some audio, but never holds the analysis up
+                    self._display.send_multipart(wire.encode(message, self._stream, 0), zmq.DONTWAIT)
             takers = [consumer for consumer, (kinds, _) in self._links.items() if message.kind in kinds]
             if takers and message.kind != "end":
                 frames = wire.encode(message, self._stream, self._seq[message.kind])

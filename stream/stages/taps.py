@@ -27,9 +27,9 @@ _VERDICTS_TO_KNOW = 2
 
 
 class Taps:
-    def __init__(self, settings: Settings, rate: float, channels: int, run: str) -> None:
+    def __init__(self, settings: Settings, rate: float, channels: int, run: str, with_wave: bool = False) -> None:
         self._settings, self._rate, self._run = settings, rate, run
-        self._taken = Graph(settings).taken
+        self._taken = Graph(settings).taken.union([taps.WAVE.name] * with_wave)
         self._channels = checked_channels(settings, channels)
         self._layout = checked_layout(settings, rate, self._channels)
         wants_envelope = taps.ENVELOPE.name in self._taken

@@ -14,9 +14,10 @@ from hydrotone.stream.inputs.library import Library
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.store.marks import Marks
 from hydrotone.stream.store.recorder import Recorder
-from hydrotone.tools.bench._system import free_address, running
-from tests.analysed import tones, write
+from hydrotone.tools.bench._system import feeding, free_address, running
+from tests.analysed import RATE, tones, write
 from tests.display import publishing, serving, status, wait_for_port
+from tests.live import START_S, free_endpoint
 from tests.page import IN_FIREFOX, REFUSALS, Waterfall, band_in_view, drag, launched, opened, save, see_line, soon
 from tests.stored import MIDNIGHT, POINTS, feed, gram, line, message, passage, record, tonals
 
@@ -358,3 +359,21 @@ def test_listening_to_a_stored_band_faster(browser, tmp_path):
         assert strongest_hz(samples, 48_000) == pytest.approx(8 * 143.7, abs=0.2)
         assert 0.05 < np.std(samples) < 0.2
         assert strongest_hz(*soundfile.read(save(page, "#save-clip"))) == pytest.approx(8 * 143.7, abs=0.2)
+
+
+def test_listening_to_a_live_feed(browser, tmp_path):
+    address = free_address()
+    flags = ["--rate", RATE, "--input-channels", 1, "--dtype", "float32", "--band", "50:200", "--no-rtfm", "--no-demon"]
+    flags += ["--http", address, "--publish", free_endpoint(), "--out", tmp_path]
+    with feeding(tones(10), RATE) as endpoint, running("run", endpoint, *flags):
+        wait_for_port(address)
+        with opened(browser, address) as page:
+            page.goto(f"http://{address}/#zoom=frequency:52:70")
+            expect(page.locator("#tracks tbody tr")).to_have_count(1, timeout=1000 * START_S)
+            page.evaluate(_OVERHEAR)
+            press(page, "l")
+            soon(lambda: page.evaluate("played.flat().length") > 48_000)
+            assert strongest_hz(np.concatenate(page.evaluate("played")), 48_000) == pytest.approx(61.3, abs=0.3)
+            page.locator("#tracks tbody tr").click()
+            press(page, "w")
+            expect(page.locator("#tracks .mark output")).to_have_text("Saved")

@@ -88,8 +88,7 @@ class Desk:
         return self.library or (Path(own) if own and Path(own).is_file() else results.store.folder / LIBRARY_NAME)
 
     def listener(self, order: Order) -> Listener:
-        recent = self.feed and self.feed.sound
-        sounds: list[Sound] = [recent] if recent and recent.run == order.run else []
+        sounds: list[Sound] = [each for each in self.feed.sounds.values() if each.run == order.run] if self.feed else []
         settings = self.settings.model_dump()
         arrays = [self.settings.array]
         if stored := self.folder and self.folder.find(order.run):

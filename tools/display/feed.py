@@ -18,7 +18,6 @@ from hydrotone.tools.display.live import SILENT_S, LiveResults
 from hydrotone.tools.display.sound.recent import RecentSound
 
 MAX_STREAMS = 32
-_AUDIO_LOOK_S = 0.1
 _QUEUE_MESSAGES = 500  # several seconds of one stream; past it the bus drops for us
 _LOOK_S = 0.02  # the event loop of Windows cannot wait on a ZeroMQ socket
 
@@ -33,7 +32,7 @@ class Feed:
 
     def __init__(self, own_name: str) -> None:
         self.streams: dict[str, LiveResults] = {}
-        self.sound: RecentSound | None = None  # of the own stream
+        self.sounds: dict[str, RecentSound] = {}  # by stream
         self._own_name = own_name
         self._dropped = 0
 
@@ -53,11 +52,12 @@ class Feed:
     async def listen(self, audio: Inbox | None) -> None:
         while audio:
             wave = audio.receive(0)
-            if wave and isinstance(wave.message.body, Wave):
-                if not self.sound or self.sound.run != wave.message.run:
-                    self.sound = RecentSound(wave.message.run)
-                self.sound.add(wave.message)
-            await asyncio.sleep(0 if wave else _AUDIO_LOOK_S)
+            if wave and isinstance(wave.message.body, Wave) and wave.stream in self.streams:
+                if wave.stream not in self.sounds or self.sounds[wave.stream].run != wave.message.run:
+                    kept = {name: sound for name, sound in self.sounds.items() if name in self.streams}
+                    self.sounds = kept | {wave.stream: RecentSound(wave.message.run)}
+                self.sounds[wave.stream].add(wave.message)
+            await asyncio.sleep(0 if wave else _LOOK_S)
 
     def take(self, frames: Sequence[bytes]) -> None:
         try:

@@ -28,7 +28,7 @@ const zoomText = (ranges) =>
 const KEYS = {
   stream: ["stream", (text) => text],
   run: ["run", (text) => text],
-  end: ["endS", number, (endS) => endS && Number(endS.toFixed(3))],
+  end: ["endS", number, (endS) => endS && Math.floor(1000 * endS) / 1000],
   row: ["rowS", rowSeconds],
   held: ["heldRowS", rowSeconds],
   zoom: ["zooms", zooms, zoomText],

@@ -43,7 +43,7 @@ export const gapInView = () => feed.gaps.find(([startS, endS]) => startS <= topS
 /** Go `share` of the view's height later, or earlier if that is negative. Out of a gap it is one step. */
 export function scrollBy(share) {
   const gap = gapInView();
-  if (gap) scrollTo(share > 0 ? gap[1] + 0.9 * spanS() : gap[0] + 0.1 * spanS());
+  if (gap) scrollTo(share > 0 ? gap[1] + 0.9 * spanS() : gap[0]);
   else scrollTo(topS() + share * spanS());
 }
 
@@ -63,8 +63,8 @@ export function zoomTime(steps, share) {
   if (view.endS !== null || isOver()) scrollTo(endS);
 }
 
+/** With its end at the top, since a gap may follow. A span that is still growing is followed. */
 export function showSpan(startS, endS) {
   const seconds = rowSToHold(Math.max(1.2 * (endS - startS), 10));
-  const topS = (startS + endS + seconds * view.heightPx) / 2;
-  change({ heldRowS: seconds, endS: topS < feed.last_s ? topS : null });
+  change({ heldRowS: seconds, endS: endS < feed.last_s - 1 ? endS : null });
 }
