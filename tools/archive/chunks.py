@@ -22,7 +22,7 @@ from hydrotone.stream.stages.pace import is_due
 from hydrotone.stream.stages.pipeline import process
 from hydrotone.stream.stages.registry import CARRIED
 from hydrotone.stream.stages.vessels import PERIOD_S
-from hydrotone.stream.store.digest import Batch, Digest, kept_kinds
+from hydrotone.stream.store.digest import Batch, Digest
 from hydrotone.stream.store.rows import Event, Record, utc_at
 from hydrotone.stream.store.waterfalls import PackedRow, default_step_s
 
@@ -32,11 +32,11 @@ _SLACK_S = 1e-6
 
 def plan(source: FileSource, settings: Settings, workers: int, longest_s: float = LONGEST_S) -> list[float]:
     """The times of the chunks' edges. Each chunk has about as much audio, and each worker as many chunks."""
-    audio_s = source.seconds or 0
+    graph, audio_s = Graph(settings), source.seconds or 0
     count = workers * math.ceil(audio_s / (workers * longest_s))
-    chunk_s = max(audio_s / count, Graph(settings).lead_in_s / 4)  # a shorter one would be nearly all lead-in
+    chunk_s = max(audio_s / count, graph.lead_in_s / 4)  # a shorter one would be nearly all lead-in
     # An edge splits neither a waterfall row nor a second.
-    grams = [kind.kept for kind in kept_kinds(settings).values() if isinstance(kind.kept, Gram)]
+    grams = [kind.kept for step in graph.steps for kind in step.spec.makes if isinstance(kind.kept, Gram)]
     steps_s = [settings.waterfall_step or default_step_s(gram, audio_s) for gram in grams]
     grid_s = math.lcm(1000, *(max(round(1000 * step_s), 1) for step_s in steps_s)) / 1000
     first_s, last_s = (index / source.rate for index in source.span)
