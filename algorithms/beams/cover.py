@@ -66,7 +66,7 @@ def _round_the_horizon(scaled_axes: RealArray) -> RealArray:
     circle = toward(np.linspace(0, 360, 8 * _MOST + 1), 0)
     way = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(circle @ scaled_axes, axis=0), axis=1))])
     count = max(math.ceil(way[-1] / _ON_A_LINE), 1)
-    return circle.take(np.searchsorted(way, np.arange(count) * (way[-1] / count)), axis=0)
+    return np.asarray(circle[np.searchsorted(way, np.arange(count) * (way[-1] / count))])
 
 
 def _lattice(directions: RealArray, scaled_axes: RealArray) -> RealArray:

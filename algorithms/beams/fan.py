@@ -1,12 +1,14 @@
 """The long lane's search, in all the beams of one sector."""
 
 from collections.abc import Iterator
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 
 from hydrotone.algorithms.arrays import ComplexArray, IntArray, RealArray
 from hydrotone.algorithms.beams.field import Field, plane_waves
+from hydrotone.algorithms.beams.modes import SHIFTS
 from hydrotone.algorithms.beams.nulling import noise_through, null
 from hydrotone.algorithms.beams.plan import FAN_KEPT, MARGIN, Sector
 from hydrotone.algorithms.detect.evidence import Search
@@ -14,6 +16,7 @@ from hydrotone.algorithms.detect.long_line import SPENT_CELLS, Peak, examine
 from hydrotone.algorithms.detect.noise import COARSE
 from hydrotone.algorithms.jit import kernel
 
+_SHIFTED = 0.6  # of the points that share their steering: more would mis-steer them
 _NEAR_BEST = 0.5  # of the best beam's ratio
 
 
@@ -40,15 +43,20 @@ class Fan:
         self.spectra = field.long.like(sector.points, FAN_KEPT)
         self._search = Search(self.spectra, false_lines)
         outside = (self._places.ravel() < sector.first) | (self._places.ravel() >= sector.stop)
+        self._shifts = cycle(SHIFTS)
         self._margins = np.tile(outside, len(self.slownesses))
 
     def seek(self, whitened: ComplexArray) -> Iterator[Find]:
         """Take the newest spectra (channels by points), and yield at most one new line at each frequency."""
         spectra, last = self.spectra, whitened.shape[1] - 1
-        cells = whitened.take(last - abs(last - abs(self._places)), axis=1) * np.float32(1 / self._field.good.sum())
+        # Where the steering changes, a loud ship's side lobes make a step. It moves, so that it cannot pass for a line.
+        shift = round((next(self._shifts) - np.mean(SHIFTS)) * self._places.shape[1] * _SHIFTED)
+        cells = whitened.take(last - abs(last - abs(self._places + shift)), axis=1) * np.float32(
+            1 / self._field.good.sum()
+        )
         beams = np.empty((len(self.slownesses), *self._places.shape), np.complex64)
         np.matmul(self._conjugates, cells.swapaxes(0, 1), out=beams.swapaxes(0, 1))
-        spectra.keep(_power(beams.ravel()))
+        spectra.keep(_power(beams.ravel(), shift))
         proved, slopes = self._search.add(spectra.ratio(), self._margins)
         lobe, spent = round(spectra.cell), round(SPENT_CELLS * spectra.cell)
         while len(proved):
@@ -98,8 +106,11 @@ class Fan:
 
 
 @kernel
-def _power(amplitudes: ComplexArray) -> RealArray:
-    power = np.empty(len(amplitudes), np.float32)
-    for i in range(len(power)):
-        power[i] = amplitudes[i].real ** 2 + amplitudes[i].imag ** 2 + np.float32(1e-20)
-    return power
+def _power(amplitudes: ComplexArray, shift: int) -> RealArray:
+    """Moved this many points up. What that takes from one beam into the next stays in their margins."""
+    power = np.empty(len(amplitudes) + abs(shift), np.float32)
+    into, newest = power[max(shift, 0) :], len(amplitudes)
+    for i in range(newest):
+        into[i] = amplitudes[i].real ** 2 + amplitudes[i].imag ** 2 + np.float32(1e-20)
+    power[: max(shift, 0)], into[newest:] = into[0], into[newest - 1]
+    return power[max(-shift, 0) :][:newest]

@@ -50,8 +50,7 @@ class Field:
     def weights(self, frequency_hz: RealArray, slowness: RealArray) -> ComplexArray:
         """Those of one adaptive beam on `spectra`, frequencies by channels."""
         modes = self.modes
-        places = (frequency_hz - self.long.first_hz) / self.long.step_hz
-        blocks = np.clip(np.rint(places / modes.hop).astype(int), 0, len(modes.noise) - 1)
+        blocks = modes.block_at((frequency_hz - self.long.first_hz) / self.long.step_hz)
         steering = self.steering(frequency_hz, slowness[None])
         return null(steering, modes.vectors[blocks], modes.strengths[blocks])[0][:, 0]
 

@@ -15,6 +15,7 @@ from hydrotone.algorithms.detect.noise import COARSE
 
 _RIVAL_STRENGTH = 1e4  # a null deeper than 40 dB would be finer than a rival's bearing is known
 _QUICKEST, _SLOWEST = 2, 24  # spectra over which a slowness is averaged: as many as its level needs, within these
+_FIRST_TURNS = 3
 _LONGEST_STEP_RAD = 0.5  # rms phase across the array, so that noise cannot throw a beam off its lobe
 _LEAST_MOMENT = 0.1  # rad^2: it holds still the parts of a slowness that the array cannot measure
 _LONGEST_SLOWNESS = 1.1  # for a wrong speed of sound
@@ -34,6 +35,11 @@ class BeamLine:
         self.age = 0  # in spectra
         self._weights = np.zeros(len(field.good), np.complex64)
         self.is_there = self._measure(end_s)
+        if self.is_there and self.long.shape.spectra <= _QUICKEST:  # one spectrum gives its bearing
+            hz = float(field.hz(self.place))
+            for _ in range(_FIRST_TURNS):
+                self._turn(hz, *self._modes(hz, []))
+            self.is_there = self._measure(end_s)
 
     @property
     def place(self) -> int:

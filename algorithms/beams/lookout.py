@@ -22,11 +22,13 @@ _PEAK_ERROR_DB = 0.3  # a peak this high is uncertain by a half width
 class Lookout:
     def __init__(self, field: Field, former: Beamformer, tracker: SourceTracker) -> None:
         self._field, self._former, self._tracker = field, former, tracker
+        self._powers: dict[int, float] = {}
+        self._levels: dict[int, records.Level] = {}
 
     def look(self, time_s: float, record: records.Record, lines: list[Measurement]) -> list[Sighting]:
         field, former, pattern_db = self._field, self._former, record.broadband_db
         former.remember_db(pattern_db)
-        middle_hz = float(np.median(field.hz(record.blocks * field.modes.hop)))
+        middle_hz = float(np.median(field.hz(field.modes.centres[record.blocks])))
         peaks = [
             self._contact(former.first_deg + former.step_deg * place, middle_hz, _PEAK_ERROR_DB / height_db, height_db)
             for place, height_db in records.peaks(field, former, record)
@@ -36,10 +38,13 @@ class Lookout:
             former.narrowband([line.frequency_hz for line in lines], [line.amplitudes for line in lines], field.good)
         contacts = {line.path: contact for line in lines if (contact := self._of_line(line, pattern_db))}
         sources, owners = self._tracker.update(time_s, peaks, contacts), self._tracker.owners
-        return [
-            self._sighting(time_s, source, record, [line for line in lines if owners.get(line.path) is source])
-            for source in sources
-        ]
+        sightings: list[Sighting] = []
+        for source in sorted(sources, key=lambda each: -each.height_db):
+            own = [line for line in lines if owners.get(line.path) is source]
+            sightings.append(self._sighting(time_s, source, record, own, sightings))
+        self._powers = {each.number: each.power for each in sightings}
+        self._levels = {each.number: self._levels[each.number] for each in sightings}
+        return sorted(sightings, key=lambda each: each.number)
 
     def _of_line(self, line: Measurement, pattern_db: RealArray) -> Contact | None:
         former = self._former
@@ -49,38 +54,34 @@ class Lookout:
         angle_deg, other_deg = (bearing_deg, elevation_deg) if former.axis == "bearing" else (elevation_deg, None)
         if angle_deg is None:
             return None
-        snr_db = float(pattern_db[round((angle_deg - former.first_deg) / former.step_deg) % len(pattern_db)])
+        height_db = float(pattern_db[round((angle_deg - former.first_deg) / former.step_deg) % len(pattern_db)])
         error = 1 / math.sqrt((line.beam_snr or line.snr) * line.span_s)
-        contact = self._contact(angle_deg, line.frequency_hz, error, snr_db)
+        contact = self._contact(angle_deg, line.frequency_hz, error, height_db)
         return contact._replace(other_deg=other_deg, is_sure=ambiguity != "aliased")
 
-    def _contact(self, angle_deg: float, frequency_hz: float, error: float, snr_db: float) -> Contact:
+    def _contact(self, angle_deg: float, frequency_hz: float, error: float, height_db: float) -> Contact:
         """`error` is in half widths of the beam."""
         phases = frequency_hz * self._field.offsets
         across, along = (float(np.std(phases @ self._slowness(angle_deg + turn, None))) + 1e-9 for turn in (90, 0))
         # At the end of a line array the phases change only with the square of the angle.
         half_width_deg = math.degrees(min(_HALF_POWER_RAD / across, math.sqrt(2 * _HALF_POWER_RAD / along), math.pi))
-        return Contact(angle_deg, half_width_deg, half_width_deg * max(error, _FINEST), snr_db)
+        return Contact(angle_deg, half_width_deg, half_width_deg * max(error, _FINEST), height_db)
 
-    def _sighting(self, time_s: float, source: Source, record: records.Record, lines: list[Measurement]) -> Sighting:
-        angle_deg = source.course.at(time_s)
-        slowness = self._slowness(angle_deg, source.other_deg)
+    def _sighting(
+        self, time_s: float, source: Source, record: records.Record, lines: list[Measurement], louder: list[Sighting]
+    ) -> Sighting:
+        """One that is hidden keeps the level that it last had alone."""
+        angle_deg, number = source.course.at(time_s), source.number
+        slowness, level = self._slowness(angle_deg, source.other_deg), None
         if not source.is_hidden:
-            source.power = records.source_power(self._field, record, slowness) if source.is_broadband else 0.0
+            others = [each.slowness for each in louder if each.is_broadband]
+            level = records.measure_source(self._field, record, slowness, others)
+        self._levels[number] = snr_db, noise = level or self._levels.get(number, records.Level(0.0, 0.0))
+        power = noise * source.is_broadband + sum(line.power for line in lines) or self._powers.get(number, 0.0)
         is_level = self._former.axis == "bearing"
         bearing, elevation = (angle_deg % 360, source.other_deg) if is_level else (None, min(max(angle_deg, -90), 90))
-        power = source.power + sum(line.power for line in lines)
-        return Sighting(
-            source.number,
-            bearing,
-            elevation,
-            slowness,
-            source.snr_db,
-            power,
-            lines,
-            source.is_broadband,
-            source.is_hidden,
-        )
+        is_hidden = source.is_hidden or not level
+        return Sighting(number, bearing, elevation, slowness, snr_db, power, lines, source.is_broadband, is_hidden)
 
     def _slowness(self, angle_deg: float, elevation_deg: float | None) -> RealArray:
         if self._former.axis == "bearing":

@@ -6,11 +6,14 @@ shaped a beam would null itself, and its echoes and its twin on another bearing 
 """
 
 import math
+from itertools import cycle
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hydrotone.algorithms.arrays import ComplexArray, IntArray, RealArray, decibels
 
+SHIFTS = (0.0, 0.5, 0.25, 0.75)  # of a block, in turn: they even out within half a long window
 _CELLS = 80  # independent ones behind each fit: 15 Hz, over which a ship's pattern has few modes
 _MOST_MODES = 12  # a loud ship that moves takes three or four
 _FIRST_STEPS = 4
@@ -20,27 +23,33 @@ _LEAST_NOISE = 1e-6  # of the loudest mode: single precision knows nothing under
 
 
 class Modes:
-    """Block b is centred on the point `b * hop`, and reaches to the centres of its neighbours."""
+    """Each block reaches from its centre to those of its neighbours, `hop` points away.
+
+    Whitening leaves a ripple from block to block. They move with each spectrum, so that it cannot pass for lines.
+    """
 
     def __init__(self, channels: int, points: int, cell: float) -> None:
         """`cell` is the points in 1 / window."""
-        step, self._points = max(round(1.5 * cell), 1), points
-        self.hop = _CELLS // 2 * step
-        blocks, rank = math.ceil((points - 1) / self.hop) + 1, min(channels // 2, _MOST_MODES)
-        firsts = np.clip((np.arange(blocks) - 1) * self.hop, 0, points - 2 * self.hop)
-        self.places = firsts[:, None] + step * np.arange(_CELLS)
+        self._step, self._points = max(round(1.5 * cell), 1), points
+        self.hop = _CELLS // 2 * self._step
+        blocks, rank = math.ceil((points - 1) / self.hop) + 2, min(3 * channels // 4, _MOST_MODES)
+        self._shifts = cycle(SHIFTS)
+        self.centres: IntArray = np.arange(blocks) * self.hop
         self._start = np.random.default_rng(0).standard_normal((blocks, channels, rank)).astype(np.complex64)
         self._fade = np.sin(np.pi * np.arange(2 * self.hop, dtype=np.float32) / (2 * self.hop)) ** 2
         self._steps = _FIRST_STEPS
         self.vectors: ComplexArray = np.linalg.qr(self._start).Q  # blocks x channels x modes, orthonormal
         self.strengths: RealArray  # blocks x modes: over the noise, and 0 for what chance can give
         self.noise: RealArray  # blocks: on one channel, without the modes
-        self.cells: ComplexArray  # blocks x channels x cells, at `places`
+        self.cells: ComplexArray  # blocks x channels x cells
         self.weights: RealArray  # blocks x cells: under 1 at a line
 
     def fit(self, spectra: ComplexArray, good_channels: int) -> None:
         """Take the newest spectra, channels by points. Those of a bad channel are zero."""
-        self.cells = cells = np.ascontiguousarray(spectra[:, self.places].swapaxes(0, 1))
+        self.centres = np.arange(len(self.centres)) * self.hop - round(next(self._shifts) * self.hop)
+        firsts = np.clip(self.centres - self.hop, 0, self._points - 2 * self.hop)
+        places = firsts[:, None] + self._step * np.arange(_CELLS)
+        self.cells = cells = np.ascontiguousarray(spectra.take(places, axis=1).swapaxes(0, 1))
         totals = _power(cells).sum(axis=1)
         heard = self.vectors.conj().mT @ cells
         for _ in range(self._steps):
@@ -56,8 +65,8 @@ class Modes:
         self._judge(heard, totals, good_channels)
         self._steps = 1
 
-    def block_at(self, place: float) -> int:
-        return min(max(round(place / self.hop), 0), len(self.noise) - 1)
+    def block_at(self, place: ArrayLike) -> IntArray:
+        return np.clip(np.rint((place - self.centres[0]) / self.hop).astype(int), 0, len(self.centres) - 1)
 
     def over_noise_db(self, blocks: IntArray) -> float:
         """How far the modes lift the noise on a channel, as a mean of the decibels in these blocks."""
@@ -67,9 +76,9 @@ class Modes:
         """The spectra with each mode turned down to the noise. A source keeps its lines' ratio to its own noise."""
         whitened = spectra.copy()
         for block in np.flatnonzero(self.strengths.any(axis=1)).tolist():
-            loud, first = self.strengths[block] > 0, (block - 1) * self.hop
+            loud, first = self.strengths[block] > 0, int(self.centres[block]) - self.hop
             vectors, cuts = self.vectors[block][:, loud], 1 - 1 / np.sqrt(1 + self.strengths[block, loud])
-            part = slice(max(first, 0), min(first + 2 * self.hop, self._points))
+            part = slice(*np.clip([first, first + 2 * self.hop], 0, self._points).tolist())
             heard = (vectors.conj().T @ spectra[:, part]) * self._fade[part.start - first : part.stop - first]
             whitened[:, part] -= (vectors * cuts) @ heard
         return whitened

@@ -14,16 +14,19 @@ _LEAST_RESPONSE = 1e-3  # of the weights before they are scaled: less is lost in
 _MOST_LOADING_NEPERS = 20.0
 
 
-def null(steering: ComplexArray, vectors: ComplexArray, strengths: RealArray) -> tuple[ComplexArray, RealArray]:
+def null(
+    steering: ComplexArray, vectors: ComplexArray, strengths: RealArray, sharp: bool = False
+) -> tuple[ComplexArray, RealArray]:
     """The weights w of beams whose output is conj(w) @ x, and the share of each mode that they take out.
 
-    `steering` is (..., beams, channels), `vectors` (..., channels, modes), and `strengths` (..., modes).
-    A plane wave along a beam's steering passes unchanged.
+    `steering` is (..., beams, channels), `vectors` (..., channels, modes), and `strengths` (..., modes). A plane wave
+    along a beam's steering passes unchanged. A mode within its half-power width is its own source and is spared,
+    unless the beam is to be `sharp`.
     """
     channels = (steering.real**2 + steering.imag**2).sum(axis=-1, keepdims=True)
     along = steering @ vectors.conj()
     shares = (along.real**2 + along.imag**2) / channels
-    each = np.broadcast_to(strengths[..., None, :], shares.shape)
+    each = strengths[..., None, :] * (shares < (2 if sharp else 0.5))
     cuts = _cuts(*(np.ascontiguousarray(part, np.float32).reshape(-1, shares.shape[-1]) for part in (shares, each)))
     cuts = cuts.reshape(shares.shape)
     response = channels * (1 - (cuts * shares).sum(axis=-1, keepdims=True))

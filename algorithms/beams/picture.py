@@ -37,7 +37,7 @@ class Painter:
         field, long, starts = self._field, self._field.long, self._starts
         noise = 10 ** (record.over_noise_db[:, self._looks] / 10) * field.modes.noise[record.blocks, None]
         noise *= field.power_unit * long.bandwidth_hz / field.good.sum()
-        place = np.interp(starts + self._pooled / 2, record.blocks * field.modes.hop, np.arange(len(noise)))
+        place = np.interp(starts + self._pooled / 2, field.modes.centres[record.blocks], np.arange(len(noise)))
         below, part = place.astype(int), (place % 1).astype(np.float32)[:, None]
         power = noise[below] * (1 - part) + noise[np.minimum(below + 1, len(noise) - 1)] * part
         for fan, nearest in zip(self._lane.fans, self._nearest, strict=True):

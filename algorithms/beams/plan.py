@@ -19,7 +19,7 @@ MOST_LISTENERS = 3  # sources with SBL at a time; each costs as much as one more
 _SECTOR = 2048  # points, or 128 Hz: higher sectors need more beams, and narrower ones would be mostly margin
 _MOST_POINTS = 6_000_000  # in all the beams: about 0.7 GB, and a third of a core
 _RADIUS_WINDOWS = 0.25  # the time that sound may take from the array's middle to its end
-_STEERING_RAD = 0.5  # the rms error of phase at the edge of a stretch that shares its steering
+_STEERING_RAD = 0.35  # the rms error of phase at the edge of a stretch that shares its steering
 
 
 class Sector(NamedTuple):

@@ -24,7 +24,7 @@ class Contact(NamedTuple):
     angle_deg: float
     half_width_deg: float  # of the beam there
     error_deg: float
-    snr_db: float  # of the record there
+    height_db: float  # of the record there
     other_deg: float | None = None  # the elevation of a line, if that is known beside its bearing
     is_sure: bool = True  # an aliased line may join a source, but does not start or steer one
 
@@ -35,8 +35,8 @@ class Source:
     born_s: float
     heard_s: float
     fixed_s: float  # when its angle was last measured
-    snr_db: float
-    power: float = 0.0  # of its noise, as last measured alone
+    height_db: float
+    half_width_deg: float  # of the beam that last measured it
     number: int = 0  # until it is confirmed
     other_deg: float | None = None
     is_broadband: bool = False
@@ -47,8 +47,8 @@ class Source:
 
     def miss(self, contact: Contact, time_s: float) -> float:
         """In gates."""
-        gate = min(max(contact.half_width_deg, 3 * self.course.doubt(time_s), _NARROWEST_DEG), _WIDEST_DEG)
-        return abs(self.turn_to(contact.angle_deg, time_s)) / gate
+        gate = max(contact.half_width_deg, self.half_width_deg, 3 * self.course.doubt(time_s), _NARROWEST_DEG)
+        return abs(self.turn_to(contact.angle_deg, time_s)) / min(gate, _WIDEST_DEG)
 
     def steer(self, contacts: list[Contact], time_s: float) -> None:
         weights = [contact.error_deg**-2 for contact in contacts]
@@ -61,6 +61,7 @@ class Source:
         self.course.slope_variance += max(surprise, 0) / _CONFIRMED_S**2
         self.course.correct(angle_deg, 1 / max(weights))
         self.heard_s = self.fixed_s = time_s
+        self.half_width_deg = min(contact.half_width_deg for contact in contacts)
 
 
 class SourceTracker:
@@ -87,7 +88,7 @@ class SourceTracker:
         """Sources that cross make one peak between them. It steers neither, so both come out on their own courses."""
         sources = list(self._sources)
         claims = [
-            (not source.number, miss + abs(peak.snr_db - source.snr_db) / (2 * _RULES_DB), i, j)
+            (not source.number, miss + abs(peak.height_db - source.height_db) / (2 * _RULES_DB), i, j)
             for i, peak in enumerate(peaks)
             for j, source in enumerate(sources)
             if (miss := source.miss(peak, time_s)) < 1
@@ -106,10 +107,12 @@ class SourceTracker:
                 continue
             owner = sources[owners[i]] if i in owners else self._begin(peak, time_s)
             owner.heard_s, owner.is_broadband = time_s, True
-            owner.is_hidden = any(each.snr_db > owner.snr_db - _RULES_DB for each in hidden) and bool(owner.number)
+            owner.is_hidden = any(each.height_db > owner.height_db - _RULES_DB for each in hidden) and bool(
+                owner.number
+            )
             if not owner.is_hidden:
                 owner.steer([peak], time_s)
-                owner.snr_db = peak.snr_db
+                owner.height_db = peak.height_db
 
     def _share_lines(self, time_s: float, lines: dict[int, Contact]) -> None:
         """A line stays with its source while it fits, which carries that source through a crossing."""
@@ -117,7 +120,8 @@ class SourceTracker:
         for number, line in sorted(lines.items(), key=lambda item: item[1].error_deg):
             fitting = [source for source in self._sources if source.miss(line, time_s) < 1]
             if (owner := before.get(number)) not in fitting or not owner or not owner.number:
-                owner = min(fitting, key=lambda each: (not each.number, each.miss(line, time_s)), default=None)
+                # Of those that are not confirmed, the oldest takes it, so that two do not grow up side by side.
+                owner = min(fitting, key=lambda each: each.miss(line, time_s) if each.number else 1, default=None)
             if owner := owner or (self._begin(line, time_s) if line.is_sure else None):
                 self.owners[number] = owner
         for source in self._sources:
@@ -126,9 +130,9 @@ class SourceTracker:
                 if source.fixed_s < time_s:
                     source.steer(own, time_s)
                     if not source.is_hidden:
-                        source.snr_db, source.is_broadband = own[0].snr_db, False
+                        source.height_db, source.is_broadband = own[0].height_db, False
 
     def _begin(self, contact: Contact, time_s: float) -> Source:
         course = Course(time_s, contact.angle_deg, contact.error_deg**2)
-        self._sources.append(Source(course, time_s, time_s, time_s, contact.snr_db))
+        self._sources.append(Source(course, time_s, time_s, time_s, contact.height_db, contact.half_width_deg))
         return self._sources[-1]

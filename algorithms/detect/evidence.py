@@ -24,6 +24,7 @@ _EXPECTED = 3e-4  # of a proof, which is also about the chance that noise alone 
 _FOLLOWED_CELLS = 6  # each side of a line
 _FOLLOWED_SNRS = (1.2, 12.0)  # a line that is stronger is weighed as one that is not, in louder noise
 _SLOPE_SPECTRA = 12  # the fewest that show a slope
+_TILE = 1024  # points, whose states stay in the cache
 _JITTER = 0.02  # the chance in each step that a line that is followed jumps one point up, or down
 
 
@@ -119,23 +120,35 @@ def _advance(odds: RealArray, slopes: RealArray, gains: RealArray, births: float
     """One step of the forward recursion (slopes by points), in place. Returns the sum over the slopes."""
     states, points = odds.shape
     margin = int(np.abs(slopes).max()) + 2
-    turned = np.zeros((states, points + 2 * margin), np.float32)
-    for state in range(states):
-        turning = _TURNING_STEADY if state == _STEADY else _TURNING
-        for target, share in ((state, 1 - 2 * turning), (state - 1, turning), (state + 1, turning)):
-            source, into, weight = odds[state], turned[min(max(target, 0), states - 1), margin:], np.float32(share)
-            for i in range(points):
-                into[i] += weight * source[i]
-    total = np.zeros(points, np.float32)
-    for state in range(states):
-        whole = int(np.floor(slopes[state]))
-        part = np.float32(slopes[state] - whole)
-        born = np.float32(births * (_STEADY_SHARE if state == _STEADY else (1 - _STEADY_SHARE) / (states - 1)))
-        near, far, into = turned[state, margin - whole :], turned[state, margin - whole - 1 :], odds[state]
-        for i in range(points):
-            into[i] = (near[i] + part * (far[i] - near[i]) + born) * gains[i]
-            total[i] += into[i]
+    tile = min(points, _TILE)
+    turned, total = np.zeros((states, tile + 2 * margin), np.float32), np.zeros(points, np.float32)
+    for first in range(0, points, tile):
+        count, ahead = min(tile, points - first), min(tile + margin, points - first)
+        for state in range(states):
+            row, below, above = turned[state], max(state - 1, 0), min(state + 1, states - 1)
+            for i in range(margin):  # the odds behind this tile have been replaced, but their turned ones are here
+                row[i] = row[tile + i] if first else 0
+            own, lower, upper, into = odds[state, first:], odds[below, first:], odds[above, first:], row[margin:]
+            staying, rising, falling = np.float32(1 - 2 * _turning(state)), _turning(below), _turning(above)
+            for i in range(ahead):
+                into[i] = staying * own[i] + rising * lower[i] + falling * upper[i]
+            for i in range(ahead, len(into)):
+                into[i] = 0
+        for state in range(states):
+            whole = int(np.floor(slopes[state]))
+            part = np.float32(slopes[state] - whole)
+            born = np.float32(births * (_STEADY_SHARE if state == _STEADY else (1 - _STEADY_SHARE) / (states - 1)))
+            near, far = turned[state, margin - whole :], turned[state, margin - whole - 1 :]
+            into, gain, summed = odds[state, first:], gains[first:], total[first:]
+            for i in range(count):
+                into[i] = (near[i] + part * (far[i] - near[i]) + born) * gain[i]
+                summed[i] += into[i]
     return total
+
+
+@kernel
+def _turning(state: int) -> np.float32:
+    return np.float32(_TURNING_STEADY if state == _STEADY else _TURNING)
 
 
 @kernel
