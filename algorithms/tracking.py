@@ -158,6 +158,7 @@ class Tracker:
 
 def _is_elsewhere(line: Measurement, track: Track, time_s: float) -> bool:
     """Whether beams hear the line from a bearing that the track cannot have turned to."""
-    if not (line.arrival and track.arrival and track.arrival.is_apart(line.arrival)):
+    old, new = track.arrival, line.arrival
+    if not (old and new and old.is_apart(new, may_be_steep=True) and new.is_apart(old, may_be_steep=True)):
         return False
-    return track.arrival.degrees_from(line.arrival) > _TURNING_DEG_S * (time_s - track.arrived_s)
+    return old.degrees_from(new) > _TURNING_DEG_S * (time_s - track.arrived_s)

@@ -89,13 +89,14 @@ class _Beams:
             self.field.renew(good)
             self._lane.step(end_s)
         in_beams = mean.still_heard([line.long for line in self._lane.lines], window.end_s)
+        in_beams = merging.without_echoes(in_beams, window.lines)
         if window.lofar and (window.tick + 1) % self._survey_strides == 0:
             survey = self._survey(end_s, in_beams)
         steered = []
         if self._listeners:
             spectra = spectra_for_beams(mean.audio.last(layout.size + mean.look_strides * layout.hop))
             steered = [each.push(window.tick + 1 - mean.look_strides, spectra) for each in self._listeners.values()]
-        short = merging.short_lines(window.lines.short, steered, in_beams, 1 / layout.cell_hz)
+        short = merging.short_lines(window.lines, steered, in_beams, 1 / layout.cell_hz)
         in_beams = in_beams if "lofar" in self._wanted.tuning.methods else []
         long = merging.long_lines(window.lines.long, in_beams, 1 / layout.cell_hz)
         return window._replace(lines=Lines(short, long)), survey

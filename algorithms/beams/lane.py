@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,6 +30,7 @@ class BeamLane:
             for sector in plan.sectors
         ]
         self._left = field.long.like(field.long.points, NOISE_SPECTRA)  # the mean over the channels of what is searched
+        self._beams = max(len(fan.slownesses) for fan in self.fans)
         self.lines: list[BeamLine] = []
 
     def step(self, end_s: float) -> None:
@@ -41,9 +43,11 @@ class BeamLane:
         self._left.keep(summed_power(whitened) / channels + 1e-20, np.full(1, channels, np.float32))
         for fan in self.fans:
             for find in fan.seek(whitened):
-                if self._is_new(find, len(fan.slownesses)):
+                if self._is_new(find):
                     line = BeamLine(next(self._numbers), field, find, end_s)
                     self.lines += [line] * line.is_there
+        for line in self.lines:
+            self._judge(line)
 
     def _follow(self, end_s: float) -> None:
         known, self.lines = self.lines, []
@@ -69,7 +73,7 @@ class BeamLane:
             return other.age >= line.age
         return line.long.shape.peak < _FAINTEST_TWIN * other.height_at(line.place)
 
-    def _is_new(self, find: Find, beams: int) -> bool:
+    def _is_new(self, find: Find) -> bool:
         """Within a known line, a new one must come from another bearing, and be no side lobe or stray path of it."""
         field, height = self._field, find.height * find.boost * self._field.power_unit
         arrival = field.arrival(float(field.hz(find.place)), find.slowness)
@@ -78,16 +82,30 @@ class BeamLane:
                 if line.age < _TWIN_SPECTRA or not line.arrival.is_apart(arrival):
                     return False
                 own = line.height_at(find.place)
-                if height < _FAINTEST_TWIN * own or (own > _SHADOW * height and not self._is_plane(find, beams)):
+                if height < _FAINTEST_TWIN * own or (own > _SHADOW * height and not self._is_plane(find)):
                     return False
         return True
 
-    def _is_plane(self, find: Find, beams: int) -> bool:
+    def _is_plane(self, find: Find) -> bool:
         """Whether its beam holds most of what all the channels have left at its frequency, beyond doubt."""
-        left, channels = self._left, int(self._field.good.sum())
-        noise = left.median_at(find.place)
-        excess = float(left.powers[left.rows(_TWIN_SPECTRA), find.place].mean()) - noise
-        doubt = 2 * noise / math.sqrt(channels * looks_in(_TWIN_SPECTRA))
-        own = float(find.history[-_TWIN_SPECTRA:, find.history.shape[1] // 2].mean()) - noise / channels
-        by_chance = 1 - (_CHANCE / beams) ** (1 / max(channels - 2, 0.1))
-        return bool(own > max(_LEAST_SHARE, by_chance) * (max(excess, own) + doubt))
+        excess, doubt = self._left_at(find.place)
+        own = float(find.history[-_TWIN_SPECTRA:, find.history.shape[1] // 2].mean())
+        own -= self._left.median_at(find.place) / self._field.good.sum()
+        return bool(own > self._least_share() * (max(excess, own) + doubt))
+
+    def _judge(self, line: BeamLine) -> None:
+        """A known line is cancelled, so what is left at its frequency is what its plane wave does not explain."""
+        excess, doubt = self._left_at(line.place)
+        own = line.height_at(line.place) / self._field.power_unit
+        if line.age < _TWIN_SPECTRA or own < self._least_share() * (own + excess - doubt):
+            line.long.measured.arrival = replace(line.arrival, is_plane=False)
+
+    def _left_at(self, place: int) -> tuple[float, float]:
+        """The power over the noise that a channel lately has left there, and two deviations of that."""
+        left, noise = self._left, self._left.median_at(place)
+        excess = float(left.powers[left.rows(_TWIN_SPECTRA), place].mean()) - noise
+        return excess, 2 * noise / math.sqrt(self._field.good.sum() * looks_in(_TWIN_SPECTRA))
+
+    def _least_share(self) -> float:
+        """With few channels, one of many beams explains most of anything."""
+        return max(_LEAST_SHARE, 1 - (_CHANCE / self._beams) ** (1 / max(int(self._field.good.sum()) - 2, 0.1)))

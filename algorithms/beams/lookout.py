@@ -16,6 +16,9 @@ from hydrotone.algorithms.detect.measurement import Measurement
 
 _HALF_POWER_RAD = 0.83  # rms phase across the array
 _FINEST = 0.1  # of a beam's half width: no bearing is trusted further
+_SURE_DEG = 5.0
+# A line starts no source where the record stands this high: it may have come by a steep path of the ship that is there.
+_IN_ANOTHER_DB, _IN_ANOTHER_SHARE = 3.0, 0.3
 _PEAK_ERROR_DB = 0.3  # a peak this high is uncertain by a half width
 
 
@@ -57,7 +60,10 @@ class Lookout:
         height_db = float(pattern_db[round((angle_deg - former.first_deg) / former.step_deg) % len(pattern_db)])
         error = 1 / math.sqrt((line.beam_snr or line.snr) * line.span_s)
         contact = self._contact(angle_deg, line.frequency_hz, error, height_db)
-        return contact._replace(other_deg=other_deg, is_sure=ambiguity != "aliased")
+        is_own = bool(line.arrival and line.arrival.is_plane) and ambiguity != "aliased"
+        is_sure = is_own and contact.error_deg < _SURE_DEG
+        is_clear = height_db < max(_IN_ANOTHER_DB, _IN_ANOTHER_SHARE * pattern_db.max())
+        return contact._replace(other_deg=other_deg, is_sure=is_sure, may_start=is_sure and is_clear)
 
     def _contact(self, angle_deg: float, frequency_hz: float, error: float, height_db: float) -> Contact:
         """`error` is in half widths of the beam."""

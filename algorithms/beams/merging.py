@@ -1,16 +1,36 @@
 """One measurement of each line, from whichever of the mean and the beams hears it best."""
 
+from bisect import bisect
 from dataclasses import replace
 
+from hydrotone.algorithms.beams.echoes import DOPPLER_SHARE
 from hydrotone.algorithms.beams.listener import Heard
 from hydrotone.algorithms.detect.comparison import BLEND_CELLS
 from hydrotone.algorithms.detect.lofar import WINDOWS
-from hydrotone.algorithms.detect.measurement import Measurement
+from hydrotone.algorithms.detect.measurement import Lines, Measurement
 
 _SAME_LONG_CELLS = 2.0  # a long window's main lobe
 _CLEAR_SNR = 4.0  # from here on the mean gives the better level and bearing, since it needs no plane wave
 _PLANE_SHARE = 0.5  # of a line's power: if a beam has less, the line is no plane wave
+_ECHO_SHARE = 0.1  # of a line's power
 _SKIRT_CELLS, _SKIRT_SHARE = 5.0, 0.01  # a beam's changing weights spread what leaks in this far, and this weakly
+
+
+def without_echoes(beams: list[Measurement], mean: Lines) -> list[Measurement]:
+    """A ship's paths shift each line by different amounts, and beams hear the weak ones too.
+
+    So a line beside a far stronger one counts only as a plane wave from another bearing.
+    """
+    lines = sorted([*beams, *mean.short, *mean.long], key=_hz)
+    kept = []
+    for line in beams:
+        low, high = (bisect(lines, _hz(line) * (1 + side * DOPPLER_SHARE), key=_hz) for side in (-1, 1))
+        louder = [each for each in lines[low:high] if _ECHO_SHARE * each.power > line.power]
+        assert line.arrival
+        is_apart = all(each.arrival.is_apart(line.arrival, may_be_steep=True) for each in louder if each.arrival)
+        if not louder or (line.arrival.is_plane and is_apart):
+            kept.append(line)
+    return kept
 
 
 def long_lines(mean: list[Measurement], beams: list[Measurement], window_s: float) -> list[Measurement]:
@@ -34,22 +54,21 @@ def long_lines(mean: list[Measurement], beams: list[Measurement], window_s: floa
     return lines
 
 
-def short_lines(
-    mean: list[Measurement], steered: list[Heard], long: list[Measurement], window_s: float
-) -> list[Measurement]:
+def short_lines(mean: Lines, steered: list[Heard], long: list[Measurement], window_s: float) -> list[Measurement]:
     """The mean's lines, and those of the steered beams that are not what a louder line leaks into them."""
     kept: list[tuple[Measurement, Heard]] = []
     heard = [(line, beam) for beam in steered for line in beam.lines]
     for line, beam in sorted(heard, key=lambda each: -each[0].power):
         elsewhere = [each for each in long if _is_apart(each, line)] + [each for each, own in kept if own is not beam]
-        if any(_could_leak(other, line, window_s) for other in mean + elsewhere):
+        elsewhere += [each for each in mean.long if _ECHO_SHARE * each.power > line.power]
+        if any(_could_leak(other, line, window_s) for other in mean.short + elsewhere):
             continue
         same = [each for each in long if _miss_hz(each, line) * window_s < BLEND_CELLS and not _is_apart(each, line)]
         if own := min(same, key=lambda each: _miss_hz(each, line), default=None):
             kept.append((replace(line, amplitudes=own.amplitudes), beam))  # a line's own bearing is the better one
-        elif not beam.is_young:
-            kept.append((line, beam))
-    return mean + [line for line, _ in kept]
+        elif (line.steady or line.sweeping) and not beam.is_young:  # a passing ship makes ridges leap in a beam
+            kept.append((replace(line, arrival=None), beam))
+    return mean.short + [line for line, _ in kept]
 
 
 def _could_leak(other: Measurement, line: Measurement, window_s: float) -> bool:
@@ -65,3 +84,7 @@ def _miss_hz(one: Measurement, other: Measurement) -> float:
 
 def _is_apart(one: Measurement, other: Measurement) -> bool:
     return bool(one.arrival and other.arrival and one.arrival.is_apart(other.arrival))
+
+
+def _hz(line: Measurement) -> float:
+    return line.frequency_hz

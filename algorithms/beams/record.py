@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hydrotone.algorithms.arrays import BoolArray, IntArray, RealArray, decibels
+from hydrotone.algorithms.beams.echoes import is_echo
 from hydrotone.algorithms.beams.field import Field
 from hydrotone.algorithms.beams.nulling import null
 from hydrotone.algorithms.bearings import Beamformer
@@ -57,7 +58,7 @@ def measure_source(field: Field, record: Record, slowness: RealArray, louder: li
 
 
 def peaks(field: Field, former: Beamformer, record: Record) -> list[tuple[float, float]]:
-    """The place among the directions, and the height in dB, of each source. The loudest come first."""
+    """Each source's place among the directions and its height in dB, the loudest first. Echoes are left out."""
     pattern, count = record.broadband_db, len(former.looks)
     before, after = (pattern.take(np.arange(count) + side, mode=former.beyond_ends) for side in (-1, 1))
     is_peak = (pattern >= before) & (pattern >= after) & (pattern > _least_db(len(record.blocks)))
@@ -65,11 +66,14 @@ def peaks(field: Field, former: Beamformer, record: Record) -> list[tuple[float,
     hz = field.hz(field.modes.centres[record.blocks])
     found, louder = [], list[RealArray]()
     for top in sorted(np.flatnonzero(is_peak).tolist(), key=lambda top: -pattern[top]):
-        clear = _clear(field, record, former.looks[top], louder)
-        if clear.any() and _stands_out(field, former, record.over_noise_db[clear], hz[clear], top):
+        look = former.looks[top]
+        clear = _clear(field, record, look, louder)
+        if not (clear.any() and _stands_out(field, former, record.over_noise_db[clear], hz[clear], top)):
+            continue
+        if not any(is_echo(field, record.blocks[clear], look, each) for each in louder):
             bend = max(2 * pattern[top] - before[top] - after[top], 1e-9)
             found.append((top + float(after[top] - before[top]) / (2 * bend), float(pattern[top])))
-            louder.append(former.looks[top])
+            louder.append(look)
     return found
 
 

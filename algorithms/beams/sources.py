@@ -10,6 +10,7 @@ from hydrotone.algorithms.matching import one_to_one
 
 _CONFIRMED_S = 6.0  # most of a long window, so that one sound in it proves nothing
 _PRESENT_S, _KEPT_S, _HIDDEN_S = 6.0, 120.0, 600.0  # since it was heard; the last is behind another source
+_PARTING_S = 20.0
 _NARROWEST_DEG, _WIDEST_DEG = 3.0, 25.0  # gates
 _SHADOW = 3.0  # half widths of a beam, within which two sources make one peak
 _RULES_DB = 6.0  # a source that is so much louder than one in its shadow has the peak to itself
@@ -26,7 +27,8 @@ class Contact(NamedTuple):
     error_deg: float
     height_db: float  # of the record there
     other_deg: float | None = None  # the elevation of a line, if that is known beside its bearing
-    is_sure: bool = True  # an aliased line may join a source, but does not start or steer one
+    is_sure: bool = True  # a line whose angle is in doubt may join a source, but does not steer it
+    may_start: bool = True
 
 
 @dataclass(eq=False)
@@ -35,12 +37,16 @@ class Source:
     born_s: float
     heard_s: float
     fixed_s: float  # when its angle was last measured
+    apart_s: float  # when it last did not run with an older one
     height_db: float
     half_width_deg: float  # of the beam that last measured it
     number: int = 0  # until it is confirmed
     other_deg: float | None = None
     is_broadband: bool = False
     is_hidden: bool = False  # in the beam of a source that is as loud or louder
+
+    def is_present(self, time_s: float) -> bool:
+        return bool(self.number) and time_s - self.heard_s <= _PRESENT_S
 
     def turn_to(self, angle_deg: float, time_s: float) -> float:
         return (angle_deg - self.course.at(time_s) + 180) % 360 - 180
@@ -49,6 +55,11 @@ class Source:
         """In gates."""
         gate = max(contact.half_width_deg, self.half_width_deg, 3 * self.course.doubt(time_s), _NARROWEST_DEG)
         return abs(self.turn_to(contact.angle_deg, time_s)) / min(gate, _WIDEST_DEG)
+
+    def runs_with(self, other: "Source", time_s: float) -> bool:
+        """Whether the two share a beam, and their courses will not soon part them."""
+        reach_deg = max(self.half_width_deg, other.half_width_deg, _NARROWEST_DEG)
+        return all(abs(self.turn_to(other.course.at(at_s), at_s)) < reach_deg for at_s in (time_s, time_s + _PARTING_S))
 
     def steer(self, contacts: list[Contact], time_s: float) -> None:
         weights = [contact.error_deg**-2 for contact in contacts]
@@ -75,37 +86,46 @@ class SourceTracker:
         self._sources = [each for each in self._sources if self._goes_on(each, time_s)]
         self._share_peaks(time_s, peaks)
         self._share_lines(time_s, lines)
-        for source in self._sources:
+        for i, source in enumerate(self._sources):
+            is_twice = any(source.runs_with(older, time_s) for older in self._sources[:i] if older.is_present(time_s))
+            source.apart_s = source.apart_s if is_twice else time_s
             if not source.number and source.fixed_s - source.born_s >= _CONFIRMED_S - 1e-6:
                 source.number, self._next_number = self._next_number, self._next_number + 1
-        return [each for each in self._sources if each.number and time_s - each.heard_s <= _PRESENT_S]
+        return [each for each in self._sources if each.is_present(time_s)]
 
     def _goes_on(self, source: Source, time_s: float) -> bool:
         patience_s = _KEPT_S if source.number else _CONFIRMED_S / 2
-        return time_s - source.heard_s <= patience_s and time_s - source.fixed_s <= _HIDDEN_S
+        is_lost = not source.is_present(time_s) and 3 * source.course.doubt(time_s) > _WIDEST_DEG
+        is_twice = time_s - source.apart_s > max(source.apart_s - source.born_s, _CONFIRMED_S)  # for most of its life
+        return (
+            time_s - source.heard_s <= patience_s and time_s - source.fixed_s <= _HIDDEN_S and not (is_lost or is_twice)
+        )
 
     def _share_peaks(self, time_s: float, peaks: list[Contact]) -> None:
         """Sources that cross make one peak between them. It steers neither, so both come out on their own courses."""
         sources = list(self._sources)
         claims = [
-            (not source.number, miss + abs(peak.height_db - source.height_db) / (2 * _RULES_DB), i, j)
+            (not source.is_present(time_s), miss + abs(peak.height_db - source.height_db) / (2 * _RULES_DB), i, j)
             for i, peak in enumerate(peaks)
             for j, source in enumerate(sources)
             if (miss := source.miss(peak, time_s)) < 1
         ]
         owners = one_to_one((i, j) for _, _, i, j in sorted(claims))
-        lost = [each for j, each in enumerate(sources) if j not in owners.values() and each.number]
-        lost = [each for each in lost if each.is_broadband and time_s - each.heard_s <= _PRESENT_S]
+        lost = [each for j, each in enumerate(sources) if j not in owners.values()]
+        lost = [each for each in lost if each.is_broadband and each.is_present(time_s)]
         for source in sources:
             source.is_hidden = False
         for i, peak in enumerate(peaks):
             reach_deg = max(_SHADOW * peak.half_width_deg, _NARROWEST_DEG)
             hidden = [each for each in lost if abs(each.turn_to(peak.angle_deg, time_s)) < reach_deg]
+            owner = sources[owners[i]] if i in owners else None
+            if not owner and len(hidden) == 1 and not hidden[0].is_hidden:  # it has turned sooner than its course
+                lost.remove(owner := hidden.pop())
             for source in hidden:
                 source.heard_s, source.is_hidden = time_s, True
-            if i not in owners and len(hidden) > 1:
+            if not owner and len(hidden) > 1:
                 continue
-            owner = sources[owners[i]] if i in owners else self._begin(peak, time_s)
+            owner = owner or self._begin(peak, time_s)
             owner.heard_s, owner.is_broadband = time_s, True
             owner.is_hidden = any(each.height_db > owner.height_db - _RULES_DB for each in hidden) and bool(
                 owner.number
@@ -119,10 +139,11 @@ class SourceTracker:
         before, self.owners = self.owners, {}
         for number, line in sorted(lines.items(), key=lambda item: item[1].error_deg):
             fitting = [source for source in self._sources if source.miss(line, time_s) < 1]
-            if (owner := before.get(number)) not in fitting or not owner or not owner.number:
-                # Of those that are not confirmed, the oldest takes it, so that two do not grow up side by side.
-                owner = min(fitting, key=lambda each: each.miss(line, time_s) if each.number else 1, default=None)
-            if owner := owner or (self._begin(line, time_s) if line.is_sure else None):
+            present = [source for source in fitting if source.is_present(time_s)]
+            if (owner := before.get(number)) not in present:
+                # Of those that are not present, the oldest takes it, so that two do not grow up side by side.
+                owner = min(present, key=lambda each: each.miss(line, time_s), default=next(iter(fitting), None))
+            if owner := owner or (self._begin(line, time_s) if line.may_start else None):
                 self.owners[number] = owner
         for source in self._sources:
             if own := [lines[n] for n, owner in self.owners.items() if owner is source and lines[n].is_sure]:
@@ -134,5 +155,5 @@ class SourceTracker:
 
     def _begin(self, contact: Contact, time_s: float) -> Source:
         course = Course(time_s, contact.angle_deg, contact.error_deg**2)
-        self._sources.append(Source(course, time_s, time_s, time_s, contact.height_db, contact.half_width_deg))
+        self._sources.append(Source(course, time_s, time_s, time_s, time_s, contact.height_db, contact.half_width_deg))
         return self._sources[-1]
