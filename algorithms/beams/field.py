@@ -13,6 +13,7 @@ from hydrotone.algorithms.bearings.arrival import Arrival
 from hydrotone.algorithms.detect.lofar import LongSpectra
 
 _GAIN_POINTS = 4000  # that measure each channel's gain to 1 %
+_ON_THE_HORIZON_RAD, _PLANE = 0.4, 0.1  # rms phase across the array; and its width over its length
 _LOUDEST = 2.0  # times the usual channel's amplitude: a louder one is noisy, and does not raise the level of a line
 
 
@@ -58,7 +59,11 @@ class Field:
         return Arrival(slowness[:2], self._level_moments * frequency_hz**2)
 
     def amplitudes(self, frequency_hz: float, slowness: RealArray) -> ComplexArray:
-        """A plane wave as the input has it."""
+        """A plane wave as the input has it. A level array puts one that fits the horizon nearly as well there."""
+        level = slowness[:2] / max(float(np.linalg.norm(slowness[:2])), 1e-9)
+        miss, shape = frequency_hz * (level - slowness[:2]), self.aperture
+        if not (shape.solid or shape.vertical) and miss @ self._level_moments @ miss < _ON_THE_HORIZON_RAD**2:
+            slowness = np.append(level, 0) if shape.width_m > _PLANE * shape.length_m else slowness
         return np.asarray(self.steering(frequency_hz, slowness) * self.gains)
 
 

@@ -16,9 +16,8 @@ from hydrotone.algorithms.detect.measurement import Measurement
 
 _HALF_POWER_RAD = 0.83  # rms phase across the array
 _FINEST = 0.1  # of a beam's half width: no bearing is trusted further
-_SURE_DEG = 5.0
-# A line starts no source where the record stands this high: it may have come by a steep path of the ship that is there.
-_IN_ANOTHER_DB, _IN_ANOTHER_SHARE = 3.0, 0.3
+_SURE_DEG = 5.0  # of error
+_SHADOWED_DB = 3.0  # a beam with this much noise, but no peak, holds the spread paths of another source
 _PEAK_ERROR_DB = 0.3  # a peak this high is uncertain by a half width
 
 
@@ -29,8 +28,8 @@ class Lookout:
         self._levels: dict[int, records.Level] = {}
 
     def look(self, time_s: float, record: records.Record, lines: list[Measurement]) -> list[Sighting]:
-        field, former, pattern_db = self._field, self._former, record.broadband_db
-        former.remember_db(pattern_db)
+        field, former = self._field, self._former
+        former.remember_db(record.broadband_db)
         middle_hz = float(np.median(field.hz(field.modes.centres[record.blocks])))
         peaks = [
             self._contact(former.first_deg + former.step_deg * place, middle_hz, _PEAK_ERROR_DB / height_db, height_db)
@@ -39,7 +38,8 @@ class Lookout:
         lines = [line for line in lines if not is_hum(line.frequency_hz, line.amplitudes, field.good)]
         if lines:  # it remembers this pattern too, which chooses among the lines' aliases
             former.narrowband([line.frequency_hz for line in lines], [line.amplitudes for line in lines], field.good)
-        contacts = {line.path: contact for line in lines if (contact := self._of_line(line, pattern_db))}
+        louder = [self._slowness(peak.angle_deg, None) for peak in peaks]
+        contacts = {line.path: contact for line in lines if (contact := self._of_line(line, record, louder))}
         sources, owners = self._tracker.update(time_s, peaks, contacts), self._tracker.owners
         sightings: list[Sighting] = []
         for source in sorted(sources, key=lambda each: -each.height_db):
@@ -49,8 +49,8 @@ class Lookout:
         self._levels = {each.number: self._levels[each.number] for each in sightings}
         return sorted(sightings, key=lambda each: each.number)
 
-    def _of_line(self, line: Measurement, pattern_db: RealArray) -> Contact | None:
-        former = self._former
+    def _of_line(self, line: Measurement, record: records.Record, louder: list[RealArray]) -> Contact | None:
+        former, pattern_db = self._former, record.broadband_db
         bearing_deg, elevation_deg, ambiguity = astuple(
             former.locate(line.frequency_hz, line.amplitudes, self._field.good)
         )
@@ -60,10 +60,14 @@ class Lookout:
         height_db = float(pattern_db[round((angle_deg - former.first_deg) / former.step_deg) % len(pattern_db)])
         error = 1 / math.sqrt((line.beam_snr or line.snr) * line.span_s)
         contact = self._contact(angle_deg, line.frequency_hz, error, height_db)
-        is_own = bool(line.arrival and line.arrival.is_plane) and ambiguity != "aliased"
-        is_sure = is_own and contact.error_deg < _SURE_DEG
-        is_clear = height_db < max(_IN_ANOTHER_DB, _IN_ANOTHER_SHARE * pattern_db.max())
-        return contact._replace(other_deg=other_deg, is_sure=is_sure, may_start=is_sure and is_clear)
+        is_sure = bool(line.arrival and line.arrival.is_plane) and ambiguity != "aliased"
+        is_sure &= contact.error_deg < _SURE_DEG
+        may_start = is_sure and line.path not in self._tracker.owners
+        if may_start and louder:  # a ship's line may come only by a steep path, while its direct one has faded
+            beam = self._field, record, self._slowness(angle_deg, other_deg), louder
+            level = records.measure_source(*beam)
+            may_start = bool(level and level.snr_db < _SHADOWED_DB) and records.is_own(*beam)
+        return contact._replace(other_deg=other_deg, is_sure=is_sure, may_start=may_start)
 
     def _contact(self, angle_deg: float, frequency_hz: float, error: float, height_db: float) -> Contact:
         """`error` is in half widths of the beam."""

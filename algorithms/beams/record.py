@@ -25,11 +25,7 @@ class Record(NamedTuple):
 
     blocks: IntArray  # of the field's modes; they do not overlap
     over_noise_db: RealArray  # blocks x directions: 0 where there is only the noise without the modes
-
-    @property
-    def broadband_db(self) -> RealArray:
-        """The mean of the decibels, so that no part of the band rules it."""
-        return np.asarray(self.over_noise_db.mean(axis=0))
+    broadband_db: RealArray  # directions: the mean of those decibels, so that no part of the band rules it
 
 
 class Level(NamedTuple):
@@ -42,7 +38,8 @@ def take_record(field: Field, former: Beamformer) -> Record:
     blocks = np.arange(modes.block_at(band.start + modes.hop), modes.block_at(band.stop - modes.hop) + 1)
     blocks = blocks[:: 2 * math.ceil(len(blocks) / 2 / _MOST_BLOCKS)] if len(blocks) else blocks
     blocks = blocks if len(blocks) else np.array([modes.block_at((band.start + band.stop) / 2)])
-    return Record(blocks, decibels([_over_noise(field, block, former.looks) for block in blocks.tolist()]))
+    over_noise_db = decibels([_over_noise(field, block, former.looks) for block in blocks.tolist()])
+    return Record(blocks, over_noise_db, over_noise_db.mean(axis=0))
 
 
 def measure_source(field: Field, record: Record, slowness: RealArray, louder: list[RealArray]) -> Level | None:
@@ -68,13 +65,18 @@ def peaks(field: Field, former: Beamformer, record: Record) -> list[tuple[float,
     for top in sorted(np.flatnonzero(is_peak).tolist(), key=lambda top: -pattern[top]):
         look = former.looks[top]
         clear = _clear(field, record, look, louder)
-        if not (clear.any() and _stands_out(field, former, record.over_noise_db[clear], hz[clear], top)):
-            continue
-        if not any(is_echo(field, record.blocks[clear], look, each) for each in louder):
+        stands_out = clear.any() and _stands_out(field, former, record.over_noise_db[clear], hz[clear], top)
+        if stands_out and is_own(field, record, look, louder):
             bend = max(2 * pattern[top] - before[top] - after[top], 1e-9)
             found.append((top + float(after[top] - before[top]) / (2 * bend), float(pattern[top])))
             louder.append(look)
     return found
+
+
+def is_own(field: Field, record: Record, slowness: RealArray, louder: list[RealArray]) -> bool:
+    """Whether a direction's noise is not that of one of the `louder` ones, by a side lobe or another path."""
+    blocks = record.blocks[_clear(field, record, slowness, louder)]
+    return bool(len(blocks)) and not any(is_echo(field, blocks, slowness, each) for each in louder)
 
 
 def _clear(field: Field, record: Record, slowness: RealArray, louder: list[RealArray]) -> BoolArray:

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hydrotone.algorithms.detect.course import Course
@@ -42,6 +42,7 @@ class Source:
     half_width_deg: float  # of the beam that last measured it
     number: int = 0  # until it is confirmed
     other_deg: float | None = None
+    founders: set[int] = field(default_factory=set)  # the lines that it had before it had a peak
     is_broadband: bool = False
     is_hidden: bool = False  # in the beam of a source that is as loud or louder
 
@@ -58,7 +59,7 @@ class Source:
 
     def runs_with(self, other: "Source", time_s: float) -> bool:
         """Whether the two share a beam, and their courses will not soon part them."""
-        reach_deg = max(self.half_width_deg, other.half_width_deg, _NARROWEST_DEG)
+        reach_deg = max(self.half_width_deg + other.half_width_deg, _NARROWEST_DEG)
         return all(abs(self.turn_to(other.course.at(at_s), at_s)) < reach_deg for at_s in (time_s, time_s + _PARTING_S))
 
     def steer(self, contacts: list[Contact], time_s: float) -> None:
@@ -112,7 +113,7 @@ class SourceTracker:
         ]
         owners = one_to_one((i, j) for _, _, i, j in sorted(claims))
         lost = [each for j, each in enumerate(sources) if j not in owners.values()]
-        lost = [each for each in lost if each.is_broadband and each.is_present(time_s)]
+        lost = [each for each in lost if each.is_broadband and not each.founders and each.is_present(time_s)]
         for source in sources:
             source.is_hidden = False
         for i, peak in enumerate(peaks):
@@ -131,8 +132,9 @@ class SourceTracker:
                 owner.number
             )
             if not owner.is_hidden:
-                owner.steer([peak], time_s)
                 owner.height_db = peak.height_db
+                if not owner.founders:  # or a ship that comes up on its bearing would carry it off
+                    owner.steer([peak], time_s)
 
     def _share_lines(self, time_s: float, lines: dict[int, Contact]) -> None:
         """A line stays with its source while it fits, which carries that source through a crossing."""
@@ -146,12 +148,14 @@ class SourceTracker:
             if owner := owner or (self._begin(line, time_s) if line.may_start else None):
                 self.owners[number] = owner
         for source in self._sources:
-            if own := [lines[n] for n, owner in self.owners.items() if owner is source and lines[n].is_sure]:
-                source.other_deg = own[0].other_deg
+            own = {n: lines[n] for n, owner in self.owners.items() if owner is source and lines[n].is_sure}
+            source.is_broadband &= source.heard_s == time_s or not own
+            source.founders = source.founders & own.keys() if source.is_broadband else set(own)
+            if steering := [line for n, line in own.items() if n in source.founders or not source.founders]:
+                source.other_deg = steering[0].other_deg
+                source.height_db = source.height_db if source.is_broadband else steering[0].height_db
                 if source.fixed_s < time_s:
-                    source.steer(own, time_s)
-                    if not source.is_hidden:
-                        source.height_db, source.is_broadband = own[0].height_db, False
+                    source.steer(steering, time_s)
 
     def _begin(self, contact: Contact, time_s: float) -> Source:
         course = Course(time_s, contact.angle_deg, contact.error_deg**2)
