@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hydrotone.algorithms.beams.echoes import DOPPLER_SHARE
 from hydrotone.algorithms.beams.listener import Heard
-from hydrotone.algorithms.detect.comparison import BLEND_CELLS
+from hydrotone.algorithms.detect.comparison import BLEND_CELLS, SAME_CELLS
 from hydrotone.algorithms.detect.lofar import WINDOWS
 from hydrotone.algorithms.detect.measurement import Lines, Measurement
 
@@ -63,7 +63,7 @@ def short_lines(mean: Lines, steered: list[Heard], long: list[Measurement], wind
         elsewhere += [each for each in mean.long if _ECHO_SHARE * each.power > line.power]
         if any(_could_leak(other, line, window_s) for other in mean.short + elsewhere):
             continue
-        same = [each for each in long if _miss_hz(each, line) * window_s < BLEND_CELLS and not _is_apart(each, line)]
+        same = [each for each in long if _miss_hz(each, line) * window_s < SAME_CELLS and not _is_apart(each, line)]
         if own := min(same, key=lambda each: _miss_hz(each, line), default=None):
             kept.append((replace(line, amplitudes=own.amplitudes), beam))  # a line's own bearing is the better one
         elif (line.steady or line.sweeping) and not beam.is_young:  # a passing ship makes ridges leap in a beam

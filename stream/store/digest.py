@@ -40,8 +40,9 @@ class Batch:
 
 
 def kept_kinds(settings: Settings) -> dict[str, Kind[Any]]:
-    """Those that are declared as a waterfall or a table."""
-    return {name: kind for name, kind in Graph(settings).kinds.items() if kind.kept}
+    """Those that these settings make, and that are declared as a waterfall or a table."""
+    graph = Graph(settings)
+    return {name: graph.kinds[name] for step in graph.steps for name in sorted(step.makes) if graph.kinds[name].kept}
 
 
 class Digest:

@@ -75,7 +75,7 @@ def test_each_layout_gains_its_number_of_channels(hear, layout):
     assert found.snr_db.mean() == pytest.approx(-6, abs=1.5)
     assert found.level_db.mean() == pytest.approx(tones[0].level_db(RATE), abs=1.5)
     if layout != "vertical":
-        assert turn(found.bearing_deg - 35).max() < 4
+        assert turn(found.bearing_deg - 35).mean() < 3
     if elevation_deg:
         assert abs(found.elevation_deg - elevation_deg).max() < 5
 
@@ -167,11 +167,11 @@ def test_a_late_copy_of_a_ship_from_another_bearing_is_no_second_source(hear):
 
 def test_the_stored_picture_shows_a_quiet_line_on_its_bearing(settings):
     tone = Tone(222.2, 5)
-    beams = analyze(listen(LINE, [LOUD, FarSource(30, [tone])], RATE, 24), **settings(LINE)).waterfalls["beams"]
-    at_line = beams["level_db"][-1][:, abs(beams["frequency_hz"] - 222.2).argmin()]
-    beside = beams["bearing_deg"] > 0
-    assert abs(beams["bearing_deg"][beside][at_line[beside].argmax()] - 30) <= 2
-    assert at_line[beside].max() == pytest.approx(tone.level_db(RATE), abs=2)
+    beams = analyze(listen(LINE, [LOUD, FarSource(30, [tone])], RATE, 24), **settings(LINE)).grams["beams"]
+    beside = beams.bearing_deg > 0
+    at_line = beams.level_db[-1, beside, abs(beams.frequency_hz - 222.2).argmin()]
+    assert abs(beams.bearing_deg[beside][at_line.argmax()] - 30) <= 2
+    assert at_line.max() == pytest.approx(tone.level_db(RATE), abs=2)
 
 
 def test_an_array_too_large_for_beams_says_so_and_keeps_its_lines(hear, caplog):

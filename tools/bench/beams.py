@@ -30,7 +30,10 @@ def run(out: Path, quick: bool) -> list[Table]:
     rows: list[list[str | float]] = []
     for noise_db in _NEIGHBOURS_DB[-1:] if quick else _NEIGHBOURS_DB:
         audio = listen(positions, [quiet, _neighbour(noise_db)], _RATE, seconds)
-        held = [_held(_detect(audio, positions), frequency_hz, seconds), _held_by_shaded(audio, positions, frequency_hz)]
+        held = [
+            _held(_detect(audio, positions), frequency_hz, seconds),
+            _held_by_shaded(audio, positions, frequency_hz),
+        ]
         held.append(_held(_detect(audio[:, :1], None), frequency_hz, seconds))
         rows.append(["None" if noise_db is None else f"{noise_db} dB", *map(_faintest, held)])
     title = f"The faintest line held by {channels} hydrophones, after {seconds // 2} s: dB over the sea's noise in 1 Hz"
@@ -47,7 +50,9 @@ def _detect(audio: RealArray, positions: RealArray | None, **settings: Any) -> R
         if positions is not None:
             settings["array"] = Path(folder, "array.csv")
             np.savetxt(settings["array"], positions, delimiter=",", header="x,y,z", comments="")
-        return analyze(audio, rate=_RATE, band=(0, _TOP_HZ), rtfm=False, demon=False, waterfall_step=600, **settings)
+        return analyze(
+            audio, _RATE, cores=1, band=(0, _TOP_HZ), rtfm=False, demon=False, waterfall_step=600, **settings
+        )
 
 
 def _held(results: Results, frequency_hz: RealArray, seconds: float) -> BoolArray:
@@ -79,9 +84,11 @@ def _faintest(held: BoolArray) -> str:
 
 
 def _false_tracks(positions: RealArray, seconds: float) -> Table:
-    setting, rows = 100, list[list[str | float]]()
-    for name, sources in ("None", []), ("35 dB, turning 0.2 degrees a second", [_neighbour(35, 0.2)]):
-        tracks = _detect(listen(positions, sources, _RATE, seconds, seed=1), positions, false_alarms=setting).tracks
-        rows.append([name, setting * seconds / 3600 * _TOP_HZ / 1000, len(tracks)])
-    title = f"False tracks in {seconds} s without lines, at `--false-alarms {setting}`"
+    """The quiet source's one line gives it SBL, whose false tracks count too."""
+    setting, quiet, rows = 100, FarSource(-40, [Tone(300, 0)]), list[list[str | float]]()
+    for name, neighbour in ("None", _neighbour(None)), ("35 dB, turning", _neighbour(35, 0.1)):
+        audio = listen(positions, [quiet, neighbour], _RATE, seconds, seed=1)
+        tracks = _detect(audio, positions, false_alarms=setting).tracks
+        rows.append([name, setting * seconds / 3600 * _TOP_HZ / 1000, int(np.sum(abs(tracks.frequency_hz - 300) > 1))])
+    title = f"False tracks in {seconds} s, at `--false-alarms {setting}`"
     return Table(title, ("Neighbour over the sea", "Tracks allowed", "Tracks"), rows)
