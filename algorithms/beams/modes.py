@@ -66,7 +66,8 @@ class Modes:
         self._steps = 1
 
     def block_at(self, place: ArrayLike) -> IntArray:
-        return np.clip(np.rint((place - self.centres[0]) / self.hop).astype(int), 0, len(self.centres) - 1)
+        nearest = np.rint((np.asarray(place) - self.centres[0]) / self.hop)
+        return np.asarray(np.clip(nearest, 0, len(self.centres) - 1), int)
 
     def over_noise_db(self, blocks: IntArray) -> float:
         """How far the modes lift the noise on a channel, as a mean of the decibels in these blocks."""

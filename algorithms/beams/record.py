@@ -35,9 +35,11 @@ class Level(NamedTuple):
 
 def take_record(field: Field, former: Beamformer) -> Record:
     modes, band = field.modes, field.long.grid.band
-    blocks = np.arange(modes.block_at(band.start + modes.hop), modes.block_at(band.stop - modes.hop) + 1)
-    blocks = blocks[:: 2 * math.ceil(len(blocks) / 2 / _MOST_BLOCKS)] if len(blocks) else blocks
-    blocks = blocks if len(blocks) else np.array([modes.block_at((band.start + band.stop) / 2)])
+    inside = np.flatnonzero((modes.centres >= band.start + modes.hop) & (modes.centres <= band.stop - modes.hop))
+    if len(inside):
+        blocks = inside[:: 2 * math.ceil(len(inside) / 2 / _MOST_BLOCKS)]
+    else:
+        blocks = modes.block_at([(band.start + band.stop) / 2])
     over_noise_db = decibels([_over_noise(field, block, former.looks) for block in blocks.tolist()])
     return Record(blocks, over_noise_db, over_noise_db.mean(axis=0))
 

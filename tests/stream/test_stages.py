@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hydrotone.algorithms.simulate.plane_waves import FarSource, line_array, listen
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.kind import keys_of
 from hydrotone.stream.inputs.sources.base import Block
@@ -66,10 +67,10 @@ def test_messages_have_the_documented_keys(every_lane, kind):
     assert set(keys_of(BUILT_IN_KINDS[kind].body)) == documented_keys(f"`{kind}`")
 
 
-def test_the_kinds_of_beams_have_the_documented_keys(array):
-    audio = np.random.default_rng(0).normal(0, 0.01, (20 * RATE, 3))
-    audio += 0.01 * np.sin(2 * np.pi * 137 / RATE * (np.arange(len(audio))[:, None] + [0, 2 * RATE / 1500, 0]))
-    kinds = run([Block(audio.astype(np.float32), 0)], array=array, band=(0, 450))
+def test_the_kinds_of_beams_have_the_documented_keys(tmp_path):
+    np.savetxt(tmp_path / "line.csv", line_array(8), delimiter=",", header="x,y,z", comments="")
+    audio = listen(line_array(8), [FarSource(20, noise_db=10)], RATE, 18)
+    kinds = run([Block(audio, 0)], array=tmp_path / "line.csv", band=(0, 450))
     for kind in OF_BEAMS:
         assert set(vars(kinds[kind][-1].body)) - documented_keys("`demon`") <= documented_keys(f"`{kind}`")
     (source,) = kinds["sources"][-1].body.sources

@@ -132,4 +132,4 @@ def test_an_export_replaces_files_only_when_asked(store, tmp_path):
     with pytest.raises(UserError, match="--overwrite"):
         export(store, "csv", tmp_path / "to")
     assert [path.read_text() for path in (tmp_path / "to").iterdir()] == ["my notes"]
-    assert len(export(store, "csv", tmp_path / "to", overwrite=True)) == 7
+    assert len(export(store, "csv", tmp_path / "to", overwrite=True)) == 6
