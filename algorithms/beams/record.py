@@ -36,6 +36,7 @@ class Level(NamedTuple):
 def take_record(field: Field, former: Beamformer) -> Record:
     modes, band = field.modes, field.long.grid.band
     inside = np.flatnonzero((modes.centres >= band.start + modes.hop) & (modes.centres <= band.stop - modes.hop))
+    blocks: IntArray
     if len(inside):
         blocks = inside[:: 2 * math.ceil(len(inside) / 2 / _MOST_BLOCKS)]
     else:
