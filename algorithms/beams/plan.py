@@ -83,7 +83,8 @@ def _shortfall(sectors: list[Sector], layout: Layout) -> str | None:
     if level := [sector for sector in sectors if sector.cover.steepest_deg < 90]:
         low_hz, steepest_deg = grid.first_hz + grid.step_hz * level[0].first, level[-1].cover.steepest_deg
         where = f"within {steepest_deg:g} degrees of" if steepest_deg else "along"
-        parts.append(f"above {low_hz:.0f} Hz some look only {where} the horizon")
+        since = "" if level[0] is sectors[0] else f"above {low_hz:.0f} Hz "
+        parts.append(f"{since}some look only {where} the horizon")
     if (stop := sectors[-1].stop if sectors else grid.band.start) < grid.band.stop:
         parts.append(f"there are none above {grid.first_hz + grid.step_hz * stop:.0f} Hz")
     if not parts:
