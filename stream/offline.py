@@ -21,6 +21,7 @@ from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.flagged import FlaggedSeconds, counted
 from hydrotone.stream.core.kind import Columns, Table, columns_of
 from hydrotone.stream.core.message import Message
+from hydrotone.stream.inputs.library import Library
 from hydrotone.stream.inputs.sources.base import Source
 from hydrotone.stream.inputs.sources.files import FileSource
 from hydrotone.stream.inputs.sources.memory import MemorySource
@@ -95,8 +96,14 @@ def for_recordings(settings: Settings) -> Settings:
     return settings.model_copy(update={"loop": False, "max_size_gb": None})
 
 
+def check_library(settings: Settings) -> None:
+    if settings.library:
+        Library(settings.library).check()
+
+
 def check_input(source: Source, settings: Settings) -> None:
     """Raise UserError if the settings do not suit the audio."""
+    check_library(settings)
     taps = Taps(settings, source.rate, source.channels, "")
     taps.check_length(source.seconds)
     if isinstance(source, FileSource):

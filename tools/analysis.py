@@ -20,8 +20,9 @@ from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages import pipeline
 from hydrotone.stream.stages.ahead import usable_cores
 from hydrotone.stream.store.folder import day_files
-from hydrotone.stream.store.reader import Store
 from hydrotone.stream.store.recorder import Recorder
+from hydrotone.stream.store.sampled import SampledStore
+from hydrotone.tools.clips import Clips
 from hydrotone.tools.export import export
 from hydrotone.tools.marking import carry_marks
 from hydrotone.tools.starting import Preloaded, loading
@@ -50,19 +51,36 @@ def analyze_into(out: Path, settings: Settings, cluster: int | str | None, cores
             click.echo(line)
         _warn(report.warnings)
         told = set(report.warnings)
-        if not pipeline.is_compiled():
-            click.echo("Compiling for this machine. Only the first run has to, and it may take a minute")
-            pipeline.warm_up(settings)
-        with Progress() as progress:
-            bar = progress.add_task("Analysing", total=source.seconds)
-            for seconds in steps:
-                progress.advance(bar, seconds)
-            progress.update(bar, total=1, completed=1)
+        _work_through(steps, source.seconds, settings)
     _warn(warning for warning in report.warnings if warning not in told)
     if flags:
         click.echo(flagged.describe(flags))
     _summarize(out)
     return report.incomplete
+
+
+def analyze_each(out: Path, settings: Settings, cores: int | None = None) -> bool:
+    """Each file as a stream of its own. Return whether any audio was skipped."""
+    clips = Clips(offline.for_recordings(settings))
+    offline.check_library(settings)
+    with loading():
+        jit.load_compiler()
+    click.echo(f"Files: {len(clips.paths)}, each analysed alone")
+    _work_through(clips.analyse(cores), len(clips.paths), settings)
+    _warn(clips.report.warnings)
+    _summarize(out, overview=False)
+    return clips.report.incomplete
+
+
+def _work_through(steps: Steps, total: float | None, settings: Settings) -> None:
+    if not pipeline.is_compiled():
+        click.echo("Compiling for this machine. Only the first run has to, and it may take a minute")
+        pipeline.warm_up(settings)
+    with Progress() as progress:
+        bar = progress.add_task("Analysing", total=total)
+        for step in steps:
+            progress.advance(bar, step)
+        progress.update(bar, total=1, completed=1)
 
 
 @contextmanager
@@ -97,15 +115,17 @@ def _warn(warnings: Iterable[str]) -> None:
         click.echo(f"hydrotone: {warning}", err=True)
 
 
-def _summarize(out: Path) -> None:
-    store = Store(out) if day_files(out) else None
+def _summarize(out: Path, overview: bool = True) -> None:
+    store = SampledStore(out) if day_files(out) else None
     run = store and store.runs()[-1]
     if not store or not run or "sbl" not in store.kinds(run.run):
         raise UserError("no stretch of the audio is as long as one window: give more audio, or a shorter --window")
     if any(marks := carry_marks(out)):
         click.echo(f"Marks from before: {marks[0]} carried over, and {marks[1]} that fit nothing now kept in marks.csv")
     export(store, "csv", out, overwrite=True)
-    _draw_overview(store, run, out / "overview.png")
-    tracks = sum(1 for _ in store.tracks(run.run))
-    passages = sum(episode.event == "vessel" for episode in store.episodes(run.run))
+    if overview:
+        _draw_overview(store, run, out / "overview.png")
+    runs = [each.run for each in store.runs()]
+    tracks = sum(1 for each in runs for _ in store.tracks(each))
+    passages = sum(len(store.passages(each)) for each in runs)
     click.echo(f"Tracks: {tracks}. Vessel passages: {passages}. The results are in {out}")

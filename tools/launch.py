@@ -8,6 +8,7 @@ import click
 
 from hydrotone.stream.core import system
 from hydrotone.stream.core.errors import UserError
+from hydrotone.stream.inputs.library import Library
 from hydrotone.stream.live.child import Child
 from hydrotone.stream.live.logs import start_logging
 from hydrotone.stream.live.plan import DISPLAY, Plan
@@ -36,6 +37,8 @@ def run_stream(settings: Settings, on_page: Callable[[str], None] | None = None)
     """Run every node of one stream, until a replay without a display is delivered or the user interrupts."""
     settings = _with_store(settings)
     url = _checked_page(settings)
+    if settings.library:
+        Library(settings.library).check()
     start_logging("supervisor")
     is_deep = system.HAS_SOCKET_FILES and len(tempfile.gettempdir()) >= 70  # a socket's path holds about 100 characters
     with tempfile.TemporaryDirectory(prefix="hydrotone-", dir="/tmp" if is_deep else None) as scratch:
@@ -73,6 +76,8 @@ def run_node(settings: Settings, node: str) -> None:
         cures = {"recorder": "give --out", "demon": "leave out --no-demon", "rtfm": "leave out --no-rtfm"}
         cure = f"{cures[node]}, for all the nodes of the stream" if node in cures else None
         raise UserError(f"these settings have no {node} node: {cure or 'choose from ' + ', '.join(plan.awaited)}")
+    if node == "tonals" and settings.library:
+        Library(settings.library).check()
     if node == "recorder":
         Recorder.check(settings, live=_is_unrepeatable(settings))
     start_logging("supervisor")

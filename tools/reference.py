@@ -50,7 +50,9 @@ def _command(context: click.Context) -> str:
     usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
     about = inspect.cleandoc(command.help or "").replace("\b\n", "")
     text = f"### `{usage}`\n\n{about}\n"
-    return text + "\n" * bool(options) + "".join(f"- `{names}`: {' '.join(what.split())}\n" for names, what in options)
+    text += "\n" * bool(options) + "".join(f"- `{names}`: {' '.join(what.split())}\n" for names, what in options)
+    within = command.commands.items() if isinstance(command, click.Group) else ()
+    return "\n".join([text, *(_command(click.Context(each, context, name)) for name, each in within)])
 
 
 if __name__ == "__main__":

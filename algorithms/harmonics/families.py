@@ -118,7 +118,12 @@ class Families:
             return []
         former_hz = {track: family.fundamental_hz for family in heard for track in family.members}
         found = [comb for group in _by_bearing(self._known(tones)) for comb in _search(group, former_hz)]
-        return [comb for comb in found if _corrects(comb, _held(comb, heard))]
+        return [comb for comb in found if self._may_lower(comb) and _corrects(comb, _held(comb, heard))]
+
+    def _may_lower(self, comb: _Comb) -> bool:
+        """A fine comb's Doppler shift sweeps it past some high multiple of any other machine's fundamental."""
+        old = (each for each in _held(comb, self._heard()) if self._time_s - each.first_s >= _YOUNG_S)
+        return all(round(each.fundamental_hz / comb.fundamental_hz) <= _HIGHEST_MULTIPLE for each in old)
 
     def _correct(self, comb: _Comb, tones: Mapping[int, Tone]) -> None:
         """The oldest of the families that it holds goes on as the comb."""

@@ -79,6 +79,10 @@ class KnownLine:
         return _HUM_HZ[0] <= (self.fundamental_hz or 0) <= _HUM_HZ[1]
 
     @property
+    def may_be_a_vessels(self) -> bool:
+        return not self.background or (self.assumed and not self.mains)
+
+    @property
     def stirred(self) -> bool:
         """True for background that has differed from its home for longer than a glitch."""
         return self.background and self.away_s >= _SMOOTHING_S
@@ -92,6 +96,10 @@ class KnownLine:
         if self.heard_s > STEADY_S or time_s - self.first_s > 2 * self.heard_s + _FADE_S:  # its past is no part of this
             self.first_s, self.heard_s, self.past, self.tracks = time_s, _SMOOTHING_S, Series(4), {self.now.track}
         self.background, self.assumed, self.steady_s = False, False, 0.0
+
+    def interrupt(self) -> None:
+        """It must show anew that it is a machine's."""
+        self._sounding_s = 0.0
 
     def hear(self, time_s: float, step_s: float, tonal: Tonal, mains: bool) -> None:
         self._judge_sound(time_s, step_s, tonal)
@@ -109,7 +117,7 @@ class KnownLine:
 
     def _judge_sound(self, time_s: float, step_s: float, tonal: Tonal) -> None:
         hz = tonal.frequency_hz
-        if time_s - self.last_s > _PAUSE_S + step_s:
+        if self.silent_s > _PAUSE_S + step_s or not self._sounding_s:
             self._sounding_s, self._held, self.is_machine = 0.0, (time_s, hz), False
         self._sounding_s += step_s
         if (held_s := time_s - self._held[0]) >= _HOLD_S:

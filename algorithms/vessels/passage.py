@@ -12,6 +12,7 @@ from hydrotone.algorithms.vessels.series import Series
 from hydrotone.algorithms.vessels.sound import Sound
 
 QUIET_S = 20.0
+_PATIENCE_S = (60.0, 300.0)
 _MOST_LINES, _MOST_ENGINES, _MOST_SOUNDS = 500, 20, 10
 
 
@@ -68,13 +69,24 @@ class Passage:
 
     @property
     def state(self) -> State:
-        if self.silent_s > min(max((self.last_s - self.start_s) / 4, 60.0), 300.0):  # a slow passage has slow fades
+        if self.silent_s > self._patience_s():
             return State.GONE
         return State.SUSPECTED if self.number is None else State.PRESENT if self.silent_s <= QUIET_S else State.QUIET
+
+    def _patience_s(self) -> float:
+        """A slow passage has slow fades, and a ship at the edge of hearing comes and goes."""
+        is_clear = Evidence.BROADBAND in self.evidence or any(line.clear_s for line in self.lines)
+        if self.number and not is_clear:
+            return _PATIENCE_S[1]
+        return min(max((self.last_s - self.start_s) / 4, _PATIENCE_S[0]), _PATIENCE_S[1])
 
     def hear(self, time_s: float) -> None:
         self.last_s = max(self.last_s, time_s)
         self.silent_s = 0.0
+
+    def may_own(self, line: KnownLine) -> bool:
+        """A line that is only assumed to be background is its if the two came together."""
+        return not line.background or line.first_s >= self.start_s - QUIET_S
 
     def hear_family(self, family: int, time_s: float, lines: Sequence[KnownLine]) -> None:
         if family not in self.engines:

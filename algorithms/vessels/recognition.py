@@ -6,6 +6,7 @@ the speed and keep their ratios, and a generator's stay where they are, so each 
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,11 +29,15 @@ class Match(NamedTuple):
     name: str
     score: float  # from 0 to 1
 
+    @property
+    def is_sure(self) -> bool:
+        """It is likelier than a stranger and all the other names together."""
+        return self.score > 0.5
+
 
 def recognise(heard: Signature, known: Sequence[tuple[str, Signature]]) -> Match | None:
-    """The likeliest name, if it is likelier than a stranger and all the other names together."""
     best = closest(heard, known)
-    return best if best and best.score > 0.5 else None
+    return best if best and best.is_sure else None
 
 
 def closest(heard: Signature, known: Sequence[tuple[str, Signature]]) -> Match | None:
@@ -51,12 +56,13 @@ def likeness(one: Signature, other: Signature) -> float:
     one, other = sorted((one, other), key=lambda each: len(each.lines_hz))
     odds = 0.0 if not (one.blades and other.blades) else 1.0 if one.blades == other.blades else -6.0
     scales = [other.shaft_hz / one.shaft_hz] if one.shaft_hz and other.shaft_hz else []
+    odds -= sum(math.log(scale) ** 2 for scale in scales) / _SPEED_SPREAD**2 / 2
     hz, other_hz = np.array(one.lines_hz), np.array(other.lines_hz)
     loose = np.ones(len(hz), bool)
     if combs_hz := _fundamentals_hz(one, other):
         scale = combs_hz[1] / combs_hz[0]
         comb_odds, loose = _comb_odds(one, other, *combs_hz)
-        odds += comb_odds - (math.log(scale) / _SPEED_SPREAD) ** 2 / 2
+        odds += comb_odds - (0 if scales else (math.log(scale) / _SPEED_SPREAD) ** 2 / 2)
         if scales and one.shaft_hz:
             odds += _gearing_odds(scale, scales[0], combs_hz[0] / one.shaft_hz)
         scales.append(scale)
@@ -65,7 +71,23 @@ def likeness(one: Signature, other: Signature) -> float:
     if not loose.any():
         return odds
     loudest_hz = hz[loose][np.argsort(-np.array(one.lines_db)[loose])[:_LOUDEST]]
-    return odds + _line_odds(hz[loose], other_hz, (other_hz[:, None] / loudest_hz).ravel(), scales)
+    return odds + _line_odds(hz[loose], other, (other_hz[:, None] / loudest_hz).ravel(), scales)
+
+
+def rtfm_likeness(one: Signature, other: Signature) -> float | None:
+    """The share of their RTFM features that both have, each line where it was or moved with the speed.
+
+    It is a second opinion, and no part of the score: live, RTFM comes later than a passage's events, and may be shed.
+    """
+    if not (one.rtfm_db and other.rtfm_db):
+        return None
+    at, other_at = (np.linspace(*np.log(each.rtfm_band_hz), len(each.rtfm_db)) for each in (one, other))  # type: ignore[call-overload]
+    rates_hz = _fundamentals_hz(one, other) or (one.shaft_hz, other.shaft_hz)
+    shift = math.log(rates_hz[1] / rates_hz[0]) if rates_hz[0] and rates_hz[1] else 0.0
+    own = np.array(one.rtfm_db)
+    moved, stayed = (np.interp(at + each, other_at, other.rtfm_db, 0, 0) for each in (shift, 0.0))
+    shared = np.minimum(own, np.maximum(moved, stayed))
+    return round(float(shared @ own / max(own @ own, stayed @ stayed, 1e-9)), 3)
 
 
 def _fundamentals_hz(one: Signature, other: Signature) -> tuple[float, float] | None:
@@ -126,20 +148,23 @@ def _gearing_odds(comb_scale: float, shaft_scale: float, gearing: float) -> floa
     return -1.0 if abs(comb_scale - 1) <= 2 * _FIXED_SPREAD else -5.0  # the comb may be a generator's
 
 
-def _line_odds(hz: RealArray, other_hz: RealArray, ratios: RealArray, scales: list[float]) -> float:
+def _line_odds(hz: RealArray, other: Signature, ratios: RealArray, scales: list[float]) -> float:
     """For lines that have stayed, or have moved by one of the `scales`. `ratios` are scales that would pair some."""
+    other_hz = np.array(other.lines_hz)
     stays = np.append(ratios[abs(ratios - 1) <= 3 * _FIXED_SPREAD], 1.0)
     costs = ((stays - 1) / _FIXED_SPREAD) ** 2 / 2
     found = _found(hz, other_hz, stays)
     best = int((found.sum(axis=1) - costs / _MACHINE_ODDS).argmax())
     stayed = found[best]
-    odds = _shared_odds(hz[stayed], other_hz) - costs[best]
+    odds = _shared_odds(hz[stayed] * stays[best], other) - costs[best]
 
     moves = np.array(scales) if scales else np.append(ratios[abs(np.log(ratios)) <= _SPEED_SPREAD], 1.0)
     found = _found(hz, other_hz, moves) & ~stayed
-    moved = found[found.sum(axis=1).argmax()]
+    best = int(found.sum(axis=1).argmax())
+    moved = found[best]
     # With a free scale, the first line fits anyway, and the second is one of many tries.
-    odds += max(_shared_odds(hz[moved], other_hz) - (0 if scales else _MACHINE_ODDS + math.log(len(moves))), 0)
+    cost = 0 if scales else _MACHINE_ODDS + math.log(len(moves))
+    odds += max(_shared_odds(hz[moved] * moves[best], other) - cost, 0)
     return float(odds + _MISSING_ODDS * min(int(np.count_nonzero(~stayed & ~moved)), 5))
 
 
@@ -150,10 +175,13 @@ def _found(hz: RealArray, other_hz: RealArray, scales: RealArray) -> BoolArray:
     return np.asarray(abs(other_hz[nearest] - expected_hz) <= _tolerance_hz(expected_hz))
 
 
-def _shared_odds(hz: RealArray, other_hz: RealArray) -> float:
+def _shared_odds(hz: RealArray, other: Signature) -> float:
     """The harmonics of one machine agree all together or not at all, so they count for little more than one line."""
     combs = find_combs(hz, np.full(len(hz), 15.0), np.zeros(len(hz))) if len(hz) > 1 else []
     further = {int(index) for comb in combs for index in comb.members[1:]}
-    crowds = np.count_nonzero(abs(other_hz - hz[:, None]) < 25, axis=1)
+    if other.fundamental_hz and len(hz):
+        teeth = ~_teeth(replace(other, lines_hz=hz.tolist(), lines_db=[0.0] * len(hz)), other.fundamental_hz)[1]
+        further.update(np.flatnonzero(teeth).tolist())
+    crowds = np.count_nonzero(abs(np.array(other.lines_hz) - hz[:, None]) < 25, axis=1)
     alone = np.minimum(-np.log(crowds / 50 * 4 * _tolerance_hz(hz) + 1e-9), _MACHINE_ODDS).clip(0)
     return float(sum(_TOOTH_ODDS if index in further else odds for index, odds in enumerate(alone)))

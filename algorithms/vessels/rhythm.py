@@ -52,7 +52,7 @@ class Rhythm:
         if len(self._blocks) > _MOST_BLOCKS:
             self._join_two()
         if rates and not self._is_fixed(end_s, rates):
-            if not (self.is_heard(end_s) and rates.is_like(self.rates)):
+            if not (self.is_heard(end_s) and start_s < self.last_s and rates.is_like(self.rates)):
                 self.first_s, self.times = start_s, 0
             self.rates, self.last_s, self.times = rates, end_s, self.times + 1
 

@@ -3,8 +3,10 @@
 import math
 import statistics
 from collections import deque
+from collections.abc import Iterable
 
 from hydrotone.algorithms.angles import APART_DEG, apart_deg
+from hydrotone.algorithms.demon.propeller import Rates
 from hydrotone.algorithms.vessels.rhythm import Rhythm
 from hydrotone.algorithms.vessels.series import Series
 
@@ -12,6 +14,7 @@ _WIND_DB_PER_S = 0.5 / 60  # the fastest rise that is put down to weather
 _FALL_S = 20.0
 _QUIETEST_S = 1200.0
 _LONGEST_STEP_S = 20.0
+_FAINTER_DB = 6.0
 _LOST_S = 10.0  # a beam's reading is 4 s old when it comes
 _MOVED_DEG, _MOVED_S = 20.0, 60.0  # a source that has turned so far, without a pause for so long, is under way
 
@@ -52,8 +55,17 @@ class Sound:
     def is_heard(self, time_s: float) -> bool:
         return time_s - self.last_s <= _LOST_S
 
-    def is_near(self, bearing_deg: float) -> bool:
+    def is_near(self, bearing_deg: float | None) -> bool:
         return apart_deg(self.bearing_deg, bearing_deg) <= APART_DEG
+
+    def is_drowned(self, sources: Iterable["Sound"], rates: Rates) -> bool:
+        """Whether a beam's rhythm may be another source's: one that shares the beam, or a louder one that leaks in."""
+        for other in sources:
+            if other is not self and other.is_heard(self.last_s):
+                over_db, is_near = other.level_db - self.level_db, self.is_near(other.bearing_deg)
+                if (is_near and over_db > -_FAINTER_DB) or (over_db > 0 and other.rhythm.rates.is_like(rates, 0.01)):
+                    return True
+        return False
 
     def hear(self, time_s: float, level_db: float, bearing_deg: float | None = None) -> None:
         step_s = min(time_s - self.last_s, _LONGEST_STEP_S)

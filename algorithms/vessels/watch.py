@@ -56,7 +56,9 @@ class Vessels:
     ) -> None:
         """Of one hydrophone, or of a source's beam."""
         self._demon_s = span_s[1]
-        if sound := self._sea if source is None else self._sources.get(source):
+        if source is None:
+            self._sea.rhythm.hear(*span_s, spectrum, rates)
+        elif (sound := self._sources.get(source)) and not sound.is_drowned(self._sources.values(), rates):
             sound.rhythm.hear(*span_s, spectrum, rates)
 
     def hear_sources(self, time_s: float, sources: Mapping[int, tuple[float, float]]) -> None:
@@ -78,6 +80,9 @@ class Vessels:
         """Where the audio `repeats`, hearing a sound again proves nothing more."""
         if repeats:
             self._passages = [passage for passage in self._passages if passage.number]
+        if repeats or end_s - start_s > _LONGEST_STEP_S:
+            for line in self._memory.lines:
+                line.interrupt()
         return self.finish(start_s) if end_s - start_s > _LONGEST_GAP_S else []
 
     def update(
@@ -86,7 +91,7 @@ class Vessels:
         """`calibration_db` takes the broadband level to dB re 1 uPa."""
         if time_s <= self._time_s or not _SILENCE_DB < broadband_db < math.inf:
             return []
-        told = self.hear_gap(self._time_s, time_s)  # as after a dead input
+        told = self.finish(self._time_s) if time_s - self._time_s > _LONGEST_GAP_S else []  # after a dead input
         step_s = min(time_s - self._time_s, _LONGEST_STEP_S) if self._listened_s else 1.0
         self._time_s, self._listened_s = time_s, self._listened_s + step_s
         for passage in self._passages:
@@ -133,7 +138,7 @@ class Vessels:
         for family, lines in by_family(heard).items():
             if family is None:
                 for line in lines:
-                    if line.is_machine and line not in owned and not (line.mains and line.background):
+                    if line.is_machine and line not in owned and line.may_be_a_vessels:
                         self._give([line], self._home_of([line]))
                 continue
             if MAINS.covers(lines[0].fundamental_hz or 0) and all(line.background for line in lines):
@@ -142,7 +147,7 @@ class Vessels:
             passage = next((each for each in self._passages if family in each.engines), None)
             if not passage and sum(line.is_machine for line in lines) > 1:
                 passage = self._home_of(lines)
-            if passage and lines:
+            if passage and (lines := [line for line in lines if passage.may_own(line)]):
                 self._give(lines, passage)
                 passage.hear_family(family, self._time_s, lines)
 
@@ -152,11 +157,9 @@ class Vessels:
             if 2 * len(passage.lines.intersection(lines)) > len(lines):
                 return passage
         home = self._under_way(bearing_deg := mean_deg(line.now.bearing_deg for line in lines))
-        first_s = min(line.first_s for line in lines)
         if any(not line.background and not line.is_hum for line in lines):
             return home or self._open(self._time_s, bearing_deg)
-        is_doubtful = all(line.assumed or not line.background for line in lines)
-        return home if home and is_doubtful and first_s >= home.start_s - QUIET_S else None
+        return home if home and all(line.first_s >= home.start_s - QUIET_S for line in lines) else None
 
     def _give(self, lines: list[KnownLine], passage: Passage | None) -> None:
         if passage and (new := set(lines) - passage.lines):

@@ -16,6 +16,7 @@ from hydrotone.stream.core.files import sqlite_uri
 
 VERSION = 1
 LONGEST_NAME = 200
+MOST_SIGNATURES = 2000  # a search of so many holds up a live run's lines for under a second
 _APPLICATION_ID = int.from_bytes(b"HyTL")
 _CREATE = (
     """CREATE TABLE signatures (
@@ -49,6 +50,11 @@ class Library:
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
 
+    def check(self) -> None:
+        """Raise UserError unless it can be read."""
+        with self._open("ro"):
+            pass
+
     def entries(self) -> list[Entry]:
         sql = f"SELECT id, name, signature, {', '.join(Origin._fields)} FROM signatures ORDER BY id"
         with self._open("ro") as database:
@@ -65,6 +71,8 @@ class Library:
         name = checked_name(name)
         sql = f"REPLACE INTO signatures (name, added, signature, {', '.join(Origin._fields)}) VALUES (?,?,?,?,?,?,?)"
         with self._open("rwc") as database:
+            if database.execute("SELECT count(*) FROM signatures").fetchone()[0] >= MOST_SIGNATURES:
+                raise UserError(f"{self.path} is full, at {MOST_SIGNATURES} signatures: remove some, or begin another")
             added = database.execute(sql, (name, time.time(), json.dumps(asdict(signature)), *origin))
             return Entry(added.lastrowid or 0, name, origin, signature)
 

@@ -12,6 +12,7 @@ import zmq
 from hydrotone.stream.core.kinds import EVENTS, STATUS, TONALS, Status, StreamEvent
 from hydrotone.stream.core.message import Message
 from hydrotone.stream.core.taps import END, HEALTH
+from hydrotone.stream.live.alarms import Alarms
 from hydrotone.stream.live.audience import Audience
 from hydrotone.stream.live.metrics import serve_metrics
 from hydrotone.stream.live.reports import REPORT, ROLL, NodeReport, Roll
@@ -58,6 +59,7 @@ class Bus:
         self._rejoined = set(vitals.memo.get("streams", ()))
         self._seq: Counter[tuple[str, str]] = Counter()
         self._status_due = time.monotonic()
+        self._alarms = Alarms(settings.on_event) if settings.on_event else None
         if settings.metrics:
             serve_metrics(settings.metrics, self._published.copy)
 
@@ -83,6 +85,8 @@ class Bus:
         self._inbox.socket.disable_monitor()
         self._public.close(linger=LINGER_MS)
         self._vitals.network.finish()
+        if self._alarms:
+            self._alarms.close()
 
     def _notice_strangers(self) -> None:
         """Every node reports to the bus, so this is where one with the wrong key shows."""
@@ -128,6 +132,8 @@ class Bus:
     def _publish(self, message: Message[Any], stream: str) -> None:
         self._public.send_multipart(wire.encode(message, stream, self._seq[message.kind, stream]))
         self._seq[message.kind, stream] += 1
+        if self._alarms:
+            (self._alarms.hear_status if message.kind == STATUS.name else self._alarms.hear_event)(message, stream)
 
     def _take_report(self, report: NodeReport, stream: str, now: float) -> None:
         for status in self._streams.values() if report.node == "bus" else [self._streams[stream]]:

@@ -18,6 +18,7 @@ from hydrotone.stream.live.plan import DISPLAY
 from hydrotone.stream.live.reports import REPORT_S, About
 from hydrotone.stream.live.transport import Outbox
 from hydrotone.stream.live.vitals import Vitals
+from hydrotone.stream.settings import SECRETS
 from hydrotone.stream.settings.source import source_kind
 from hydrotone.stream.stages.flow import Flow
 from hydrotone.stream.stages.graph import Graph
@@ -44,7 +45,7 @@ def run(vitals: Vitals) -> None:
     vitals.memo["compiling"] = not is_compiled()
     report.about = About(
         source=source.describe(),
-        settings=settings.model_dump(mode="json", exclude={"token"}),
+        settings=settings.model_dump(mode="json", exclude=SECRETS),
         rate_hz=source.rate,
         band_hz=taps.band_hz,
         filter_delay_s=taps.delay_s,

@@ -5,6 +5,8 @@ from hydrotone.stream.settings.live import LiveSettings
 from hydrotone.stream.settings.recordings import InputSettings
 from hydrotone.stream.settings.storage import StorageSettings
 
+SECRETS = {"token", "on_event"}  # neither published nor stored; a program's arguments often hold a key
+
 
 class Settings(StorageSettings, LiveSettings, AnalysisSettings, InputSettings):
     """Everything about one stream."""

@@ -23,6 +23,9 @@ class LiveSettings(Group):
     token: str | None = Field(None, description="Secret that the display asks for; needed off this machine")
     keys: Path | None = Field(None, description="Folder made by `hydrotone keys`; needed to publish off this machine")
     metrics: str | None = Field(None, description="HOST:PORT at which to serve /metrics and /health")
+    on_event: str | None = Field(
+        None, description="Program to start for each vessel event and outage; it gets the event as JSON on its input"
+    )
     links: dict[str, str] | None = Field(
         None, description="For `node`: where each node listens, as in bus=tcp://10.0.0.1:5571,tonals=..."
     )

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import shlex
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -112,6 +113,8 @@ def _beside(config: Path, name: str, value: Any) -> Any:
         return [_beside(config, name, item) if isinstance(item, str) else item for item in value]
     if not isinstance(value, str):
         return value
+    if name == "on_event" and value.startswith(("./", "../")):
+        return shlex.quote(f"{config.absolute().parent.as_posix()}/") + value
     names_files = name == "source" and source_kind(Settings.model_validate({name: value})) == "files"
     if not names_files and Path not in _types(name):
         return value

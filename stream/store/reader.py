@@ -138,7 +138,7 @@ class Store:
         """The rows of presence.csv: each hour that has audio, with the effort and the vessels in it."""
         spans = [(start_s, end_s) for start_s, end_s, _ in self._spans(run)]
         missed = list(self._events(run, "events", "AND event IN ('gap', 'unstored')"))
-        return presence(spans, missed, self.passages(run), partial(self._utcs_or_nearest, run))
+        return presence(spans, missed, self.passages(run), partial(self._utcs_or_nearest, run)) if spans else []
 
     def events(self, run: str) -> Iterator[Event]:
         """The `events` messages, in the order in which they came."""
@@ -215,12 +215,11 @@ class Store:
 
     def _utcs_or_nearest(self, run: str, times_s: Sequence[float]) -> list[float | None]:
         """Where audio begins, the clock has not been read yet. So these go by the end of the first window."""
-        whole = next(each for each in self.runs() if each.run == run)
-        ahead_s = whole.settings["window"]
+        sql = "SELECT json_extract(settings, '$.window'), start_s, start_utc FROM runs WHERE run = ?"
+        ahead_s, *first = next(row for *_, path in self._spans(run) for row in query(path, sql, run))
         utcs = self.utcs_at(run, [time_s + ahead_s for time_s in times_s])
         return [
-            utc_at(time_s, whole.start_s, whole.start_utc) if utc is None else utc - ahead_s
-            for time_s, utc in zip(times_s, utcs, strict=True)
+            utc_at(time_s, *first) if utc is None else utc - ahead_s for time_s, utc in zip(times_s, utcs, strict=True)
         ]
 
     def _events(

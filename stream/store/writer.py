@@ -13,12 +13,11 @@ from typing import Any
 from hydrotone.stream.inputs.sources.base import Source
 from hydrotone.stream.inputs.sources.files import FileSource
 from hydrotone.stream.net.bodies import as_map
-from hydrotone.stream.settings import Settings
+from hydrotone.stream.settings import SECRETS, Settings
 from hydrotone.stream.store import folder, schema
 from hydrotone.stream.store.digest import Batch, kept_kinds
 from hydrotone.stream.store.rows import STORED_TRACK_COLUMNS, Event, Recording, Track, join_tracks, utc_at
 
-_SECRETS = {"token"}
 _MOST_LOG_BYTES = 4_000_000
 _PAGE_BYTES = 4096
 
@@ -33,7 +32,7 @@ class Writer:
         self.path: Path | None = None
         self._out, self._part_bytes = out, part_bytes
         self._recordings = list(_recordings(source)) if isinstance(source, FileSource) else []
-        self._stream, self._settings = settings.name, _json(settings.model_dump(exclude=_SECRETS))
+        self._stream, self._settings = settings.name, _json(settings.model_dump(exclude=SECRETS))
         self._forms = [{"kind": name, "form": schema.form_of(kind)} for name, kind in kept_kinds(settings).items()]
         self._described = ""  # the run whose forms the open file has
         self._database: sqlite3.Connection | None = None

@@ -98,6 +98,14 @@ def test_a_comb_whose_teeth_fade_in_and_out_is_one_family_to_its_last_tooth(fund
     assert [ratio for _, ratio in told] == pytest.approx(np.ones(len(told)), abs=0.005)
 
 
+def test_a_comb_that_sweeps_past_a_pumps_fundamental_does_not_swallow_it():
+    families, pump = Families(), {100 + order: 73.3 * order for order in (1, 2, 3)}
+    for time_s in range(260):
+        comb = {order: order * max(7.39 - time_s / 3000, 7.33) for order in (3, 7, 8, 9, 11, 15, 16, 24)}
+        found = update(families, time_s, pump | (comb if time_s > 70 else {}))
+    assert (found[101].fundamental_hz, found[3].fundamental_hz) == pytest.approx((73.3, 7.33), rel=0.001)
+
+
 def test_like_combs_on_two_bearings_are_two_families():
     tones = {10 * ship + order: Tone(21.0 * order, 15.0, 40.0 + 90 * ship) for ship in (0, 1) for order in range(2, 8)}
     families = Families()

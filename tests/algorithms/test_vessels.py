@@ -271,6 +271,12 @@ def test_an_engine_that_wanders_gives_no_speed_but_still_its_propeller():
     assert_have_the_propellers([event], [passing])
 
 
+def test_a_far_propeller_that_comes_and_goes_is_one_vessel():
+    heard, calm = envelope([ship(14, 0, math.inf, speed_m_s=0)], 500), envelope([], 500)
+    fading = np.where(np.arange(len(calm)) / 300 % 200 < 50, heard - heard.mean(), calm)
+    assert len(passages(hear([], range(1, 500)), envelope=fading)) == 1
+
+
 def test_the_closest_point_is_not_put_inside_a_gap():
     (event,) = passages(hear([ship(18, 300, 250)], [*range(1, 260), *range(350, 650)]))
     assert event.peak_s == pytest.approx(259, abs=8)

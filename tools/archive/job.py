@@ -15,7 +15,7 @@ from pathlib import Path
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.flagged import FlaggedSeconds
 from hydrotone.stream.inputs.sources.files import FileSource
-from hydrotone.stream.settings import Settings
+from hydrotone.stream.settings import SECRETS, Settings
 from hydrotone.stream.settings.analysis import AnalysisSettings
 from hydrotone.stream.settings.recordings import InputSettings
 from hydrotone.stream.store import clearing, folder
@@ -36,7 +36,7 @@ class Job:
     ) -> None:
         # Workers have other working folders, and need no secret.
         tables = {name: path.expanduser().absolute() for name in _TABLES if (path := getattr(settings, name))}
-        self._settings = settings.model_copy(update=tables | {"token": None})
+        self._settings = settings.model_copy(update=tables | dict.fromkeys(SECRETS))
         self._out, self._folder, self._source, self._workers = out, out / folder.JOB, source, workers
         fingerprint, manifest = _fingerprint(source, self._settings), self._folder / "job.json"
         job = json.loads(manifest.read_text()) if manifest.exists() and not settings.overwrite else {}

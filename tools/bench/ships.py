@@ -1,13 +1,13 @@
-"""Families, DEMON and vessel events against simulated truth, through the whole pipeline."""
+"""Families and DEMON against simulated truth, through the whole pipeline."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hydrotone.algorithms.simulate import Line, Sea, Ship, random_ship, ring_array
+from hydrotone.algorithms.simulate import Sea, random_ship, ring_array
 from hydrotone.stream.core.message import Message
 from hydrotone.stream.inputs.sources.simulated import SeaSource
 from hydrotone.stream.settings import Settings
@@ -17,12 +17,11 @@ from hydrotone.tools.bench.harness import Table
 _RATE = 16_000
 _RUN_S = 25.0
 _TOLERANCE = 0.01
-_MAINS_AND_PUMP = tuple(Line(hz, 22.0) for hz in (50.0, 100.0, 150.0, 250.0, 350.0, 73.3, 146.6, 219.9))
 
 
 def run(out: Path, quick: bool) -> list[Table]:
     runs = 1 if quick else 20
-    return [ships(runs), noise(10.0 if quick else 300.0), night(480.0 if quick else 3600.0)]
+    return [ships(runs), noise(10.0 if quick else 300.0)]
 
 
 def ships(runs: int) -> Table:
@@ -68,27 +67,6 @@ def noise(seconds: float) -> Table:
             vessels += getattr(body, "event", None) == "vessel_start"
         rows.append([name, f"{seconds:g}", len(families - {None}), rates, vessels])
     return Table("Noise alone", ["Scene", "Seconds", "Families", "DEMON messages with a rate", "Vessels"], rows)
-
-
-def night(seconds: float) -> Table:
-    passing, told = watch(seconds, seed=0)
-    rows: list[list[Any]] = []
-    for ship in passing:
-        rows.append(["Truth", *(f"{s:.0f}" for s in (ship.start_s, ship.closest_s, ship.end_s)), ship.fundamental_hz])
-    for event in told:
-        times = (f"{s:.0f}" for s in (event.start_s, event.body.peak_s, event.end_s))
-        rows.append([f"Vessel {event.body.vessel}", *times, event.body.fundamental_hz or ""])
-    return Table("A night with hum and wind", ["", "Start, s", "Peak, s", "End, s", "Fundamental, Hz"], rows)
-
-
-def watch(seconds: float, seed: int) -> tuple[Sequence[Ship], list[Message[Any]]]:
-    """Three ships that pass in `seconds` of hum and changing wind, and the `vessel_end` events."""
-    random = np.random.default_rng(seed)
-    passing = [random_ship(random, seconds * share, seconds / 12) for share in (0.2, 0.5, 0.8)]
-    sea = Sea(1250, ring_array(1), passing, seed, hum=_MAINS_AND_PUMP, wind_db=8)
-    return passing, [
-        message for message in _messages(sea, seconds) if getattr(message.body, "event", None) == "vessel_end"
-    ]
 
 
 def _messages(sea: Sea, seconds: float) -> Iterator[Message[Any]]:

@@ -15,14 +15,15 @@ SKIPPED_STATUS = 3
 @click.command("analyze")
 @click.argument("source", metavar="FILE_OR_FOLDER...", nargs=-1)
 @settings_options(StorageSettings, AnalysisSettings, InputSettings)
+@click.option("--each", is_flag=True, help="Treat each file as a stream of its own; the tables get a column `file`.")
 @click.option("--cores", type=click.IntRange(1), help="Use this many cores, with the same results.  [default: all]")
 @click.option("--workers", type=click.IntRange(1, 256), help="Share the work among this many processes; can resume.")
 @click.option("--scheduler", metavar="ADDRESS", help="Share the work on this Dask cluster; can resume.")
-def command(settings: Settings, cores: int | None, workers: int | None, scheduler: str | None) -> int:
+def command(settings: Settings, each: bool, cores: int | None, workers: int | None, scheduler: str | None) -> int:
     """Analyse recordings as fast as the machine allows.
 
-    The --out folder gets detections.csv, tracks.csv, events.csv, overview.png, and the store that `view` and
-    `export` read. The exit status is 3 if some audio had to be skipped.
+    The --out folder gets detections.csv, tracks.csv, vessels.csv and other tables, overview.png, and the store that
+    `view` and `export` read. The exit status is 3 if some audio had to be skipped.
     """
     kind = source_kind(settings)
     if kind not in ("files", "pipe"):
@@ -35,9 +36,13 @@ def command(settings: Settings, cores: int | None, workers: int | None, schedule
         raise UserError("each worker uses one core: leave out --cores")
     if (workers or scheduler) and (kind == "pipe" or settings.record_audio):
         raise UserError("standard input and --record-audio need one process: leave out --workers and --scheduler")
+    if each and (kind == "pipe" or workers or scheduler or settings.record_audio or settings.join != "auto"):
+        raise UserError("--each takes files one by one: leave out -, --workers, --scheduler, --record-audio and --join")
 
     with loading():
-        from hydrotone.tools.analysis import analyze_into
+        from hydrotone.tools.analysis import analyze_each, analyze_into
 
+    if each:
+        return SKIPPED_STATUS if analyze_each(settings.out, settings, cores) else 0
     skipped = analyze_into(settings.out, settings, workers or scheduler, cores)
     return SKIPPED_STATUS if skipped else 0

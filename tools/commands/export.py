@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from hydrotone.stream.store.reader import Store
+from hydrotone.stream.store.sampled import SampledStore
 from hydrotone.tools.export import FORMATS, export
 
 
@@ -14,11 +14,11 @@ from hydrotone.tools.export import FORMATS, export
     type=click.Choice(FORMATS, case_sensitive=False),
     default="csv",
     show_default=True,
-    help="Tables as csv or parquet, the tracks for raven, the waterfalls as npz, or each passage's rtfm.",
+    help="Tables as csv or parquet, tracks and vessels for raven, the waterfalls as npz, or each passage's rtfm.",
 )
 @click.option("--out", type=click.Path(path_type=Path), help="Folder for the files.  [default: DIR/export]")
 @click.option("--overwrite", is_flag=True, help="Replace the files of an earlier export.")
 def command(folder: Path, format_name: str, out: Path | None, overwrite: bool) -> None:
     """Write the results stored in DIR for other tools."""
-    for path in export(Store(folder), format_name, out or folder / "export", overwrite):
+    for path in export(SampledStore(folder), format_name, out or folder / "export", overwrite):
         click.echo(path)

@@ -1,7 +1,9 @@
 """The tables of results, over all the runs in a store."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from hydrotone.stream.core.kind import Columns, columns_of
@@ -9,6 +11,8 @@ from hydrotone.stream.store.marks import Mark, Marks
 from hydrotone.stream.store.passages import Hour, Passage
 from hydrotone.stream.store.reader import Run, Store
 from hydrotone.stream.store.rows import DETECTION_ROW_COLUMNS, Episode, Track, all_columns
+
+_LONGEST_STEM = 60  # leaves room in a file's name, also in letters of three bytes
 
 
 class Table(NamedTuple):
@@ -21,10 +25,13 @@ def tables(store: Store) -> Iterator[Table]:
     """Times and numbers count within a run, so with several runs each row ends with its stream and run."""
     runs = store.runs()
     labels: dict[str, type] = {"stream": str, "run": str} if len(runs) > 1 else {}
+    if any("file" in run.settings for run in runs):  # as after --each
+        labels = {"file": str} | labels
 
     def rows(read: Callable[[str], Iterable[tuple[Any, ...]]]) -> Iterator[tuple[Any, ...]]:
         for run in runs:
-            label = (run.stream, run.run) if labels else ()
+            known = {"file": run.settings.get("file"), "stream": run.stream, "run": run.run}
+            label = tuple(map(known.get, labels))
             yield from (row + label for row in read(run.run))
 
     def cells(kind: str, columns: Columns, run: str) -> Iterator[tuple[Any, ...]]:
@@ -50,4 +57,5 @@ def numbered_runs(store: Store) -> Iterator[tuple[str, Run]]:
     """Each run, with the start of its files' names: nothing if it is the only one."""
     runs = store.runs()
     for number, run in enumerate(runs, 1):
-        yield (f"run{number:03d}-" if len(runs) > 1 else ""), run
+        clip = re.sub(r"[^\w.-]+", "_", PurePosixPath(run.settings.get("file", "")).stem)[:_LONGEST_STEM]
+        yield (f"run{number:03d}-{clip and clip + '-'}" if len(runs) > 1 else ""), run

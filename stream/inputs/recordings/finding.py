@@ -24,8 +24,11 @@ _LARGE_BYTES = 1 << 20  # more than a recorder's settings or firmware
 _TEXT = re.compile(rb"(?:\xef\xbb\xbf)?[ -~\s]+")
 
 
-def find_audio(settings: Settings, report: InputReport) -> list[AudioFile]:
-    """Each readable file once, in natural order. The others are reported; it is an error if none is left."""
+def find_audio(settings: Settings, report: InputReport, apart: bool = False) -> list[AudioFile]:
+    """Each readable file once, in natural order. The others are reported; it is an error if none is left.
+
+    Files that will be analysed `apart` need not be from one recorder.
+    """
     if not settings.source:
         raise UserError("no input: name a file or a folder of recordings")
     named = [path for source in settings.source for path in _expand(source)]
@@ -45,7 +48,10 @@ def find_audio(settings: Settings, report: InputReport) -> list[AudioFile]:
         # The original of a file that is read, such as a .sud that was extracted, is no loss.
         if path.suffix.lower() in suffixes.AUDIO or not {path.stem, Path(path.stem).stem} & stems:
             report.skip(path, cause)
-    files = without_strays(list(without_twins(files, report)), named, report)
+    files = list(without_twins(files, report))
+    if apart:
+        return files
+    files = without_strays(files, named, report)
     for file in files:
         if file.header.partial:
             report.skip_part(file.path.name, file.header.warning)

@@ -1,0 +1,40 @@
+"""Two ships at once on an array, through the whole pipeline."""
+
+import numpy as np
+import pytest
+
+from hydrotone.algorithms.simulate import Line, Propeller, Sea, Ship, ring_array
+from hydrotone.stream import analyze
+
+RATE, SECONDS = 2000, 150
+
+
+def ship(fundamental_hz, orders, propeller, **course):
+    return Ship(tuple(Line(fundamental_hz * order, 24) for order in orders), propeller, fundamental_hz, **course)
+
+
+def test_ships_that_cross_in_bearing_keep_their_own_lines_and_shaft_rates(tmp_path):
+    course = {"closest_m": 400, "audible_s": 250}
+    east = Propeller(2.3, 4, 8, (0.1, 0.06, 0.06, 0.3)), {"closest_s": 65, "closest_bearing_deg": 50, "speed_m_s": 7}
+    west = Propeller(3.7, 5, 8, (0.1, 0, 0.06, 0, 0.3)), {"closest_s": 85, "closest_bearing_deg": 50, "speed_m_s": -6}
+    ships = [
+        ship(hz, orders, propeller, **course, **own)
+        for hz, orders, (propeller, own) in ((23.3, (14, 15, 17, 18, 20, 21), east), (37.9, (9, 10, 11, 14, 16), west))
+    ]
+    positions = ring_array(8)
+    np.savetxt(tmp_path / "array.csv", positions, delimiter=",", header="x,y,z", comments="")
+    audio = Sea(RATE, positions, ships).read(SECONDS * RATE)
+    lanes = {"band": (300, 900), "stride": 0.25, "rtfm": False}
+    results = analyze(audio, RATE, cores=1, array=tmp_path / "array.csv", **lanes)
+
+    turns_deg = (ships[0].bearing_deg([0, SECONDS]) - ships[1].bearing_deg([0, SECONDS]) + 180) % 360 - 180
+    assert turns_deg[0] < -60 < 60 < turns_deg[1]
+    for row, truth in zip(sorted(results.vessels, key=lambda row: row.fundamental_hz), ships, strict=True):
+        expected = (truth.fundamental_hz, truth.propeller.shaft_hz, truth.propeller.blades)
+        assert (row.fundamental_hz, row.shaft_hz, row.blades) == pytest.approx(expected, rel=0.01)
+        assert row.peak_s == pytest.approx(truth.closest_s, abs=12)
+        assert row.bearing_deg == pytest.approx(truth.bearing_deg(row.peak_s), abs=5)
+        own_hz = results.tracks.frequency_hz[results.tracks.vessel == row.vessel]
+        assert {round(hz / truth.fundamental_hz, 1) for hz in own_hz} == {
+            round(line.frequency_hz / truth.fundamental_hz) for line in truth.lines
+        }
