@@ -3,7 +3,9 @@
 import os
 import re
 import shutil
+import tempfile
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +15,9 @@ from hydrotone.tools.bench._browser import CHROMIUM, chromium
 from tests.live import TONE_HZ, eventually
 
 IN_FIREFOX = os.environ.get("HYDROTONE_BROWSER") == "firefox"
-REFUSALS = r"status of 40[19]|ERR_CONNECTION_|WebSocket connection to .* failed"  # logged whatever the page does
+_DOWNLOADS = Path(tempfile.mkdtemp(prefix="hydrotone-downloads-")) if IN_FIREFOX else None
+# Browsers log these whatever the page does.
+REFUSALS = r"status of 40[19]|ERR_CONNECTION_|WebSocket connection to .* failed|establish a connection"
 PATIENCE_S = 60
 expect.set_options(timeout=1000 * PATIENCE_S)
 
@@ -75,7 +79,15 @@ def drag(page, start, end):
     page.mouse.up()
 
 
+def _is_whole(path):
+    return path.suffix != ".part" and not list(path.parent.glob("*.part")) and path.stat().st_size
+
+
 def save(page, button):
+    if IN_FIREFOX:  # its driver does not report downloads, so they are awaited in their folder
+        before = set(_DOWNLOADS.iterdir())
+        page.click(button)
+        return soon(lambda: next((new for new in set(_DOWNLOADS.iterdir()) - before if _is_whole(new)), None))
     with page.expect_download() as saving:
         page.click(button)
     return saving.value.path()
@@ -90,10 +102,13 @@ def launched():
         with chromium() as browser:
             yield browser
         return
+    choices = {"browser.download.folderList": 2, "browser.download.dir": str(_DOWNLOADS)}
     path = shutil.which("firefox-esr") or shutil.which("firefox")
     with (
         sync_playwright() as driver,
-        closing(driver.firefox.launch(channel="moz-firefox", executable_path=path)) as browser,
+        closing(
+            driver.firefox.launch(channel="moz-firefox", executable_path=path, firefox_user_prefs=choices)
+        ) as browser,
     ):
         yield browser
 

@@ -129,9 +129,8 @@ def _plot_passages(axes: Axes, passages: list[Passage], axis: TimeAxis) -> None:
     )
     for passage, lane, peak in zip(passages, lanes, peaks, strict=True) if len(passages) <= 2 * _MOST_LABELS else ():
         axes.text(lane, peak, str(passage.vessel), ha="center", va="center", fontsize="small")
-    axes.set(
-        xlim=(-0.5, max(len(ends_s), 1) - 0.5), ylim=(0, 1), xticks=[], yticks=[], xlabel=f"Vessels:\n{len(passages)}"
-    )
+    axes.set(xlim=(-0.5, max(len(ends_s), 1) - 0.5), ylim=(0, 1), xticks=[], yticks=[])
+    axes.set_title("Vessels", y=1, fontsize="small")
 
 
 def _dots(store: Store, run: Run, axis: TimeAxis, low_hz: float, high_hz: float) -> tuple[RealArray, RealArray]:

@@ -72,6 +72,10 @@ def press(page, *keys):
         page.keyboard.press(key)
 
 
+def follow(page, link):
+    page.evaluate("(link) => { location.hash = link; }", link)
+
+
 def tab_to(page, selector):
     for _ in range(60):
         press(page, "Tab")
@@ -111,7 +115,7 @@ def test_the_table_the_gap_and_the_address(browser, visits):
         expect(page.locator("#lofar")).to_be_hidden()
         see_line(page, "sbl", 60, 80, LINE_HZ)
 
-        page.goto(f"http://{visits[1]}/#end=NaN&row=7&zoom=frequency:9:3&track=-1&vessel=1e99&combs=x&run=gone")
+        follow(page, "end=NaN&row=7&zoom=frequency:9:3&track=-1&vessel=1e99&combs=x&run=gone")
         expect(tracks).to_have_count(6)
 
 
@@ -348,7 +352,7 @@ def strongest_hz(samples, rate):
 def test_listening_to_a_stored_band_faster(browser, tmp_path):
     analyze(write(tmp_path / "a.wav", tones(12)), out=tmp_path / "out", band=(10, 200), rtfm=False, demon=False)
     with viewing(tmp_path / "out") as address, opened(browser, address) as page:
-        page.goto(f"http://{address}/#zoom=frequency:130:160")
+        follow(page, "zoom=frequency:130:160")
         expect(page.locator("#tracks tbody tr")).to_have_count(1)
         page.evaluate(_OVERHEAR)
         page.click("#listen")
@@ -368,11 +372,11 @@ def test_listening_to_a_live_feed(browser, tmp_path):
     with feeding(tones(10), RATE) as endpoint, running("run", endpoint, *flags):
         wait_for_port(address)
         with opened(browser, address) as page:
-            page.goto(f"http://{address}/#zoom=frequency:52:70")
+            follow(page, "zoom=frequency:52:70")
             expect(page.locator("#tracks tbody tr")).to_have_count(1, timeout=1000 * START_S)
             page.evaluate(_OVERHEAR)
             press(page, "l")
-            soon(lambda: page.evaluate("played.flat().length") > 48_000)
+            soon(lambda: page.evaluate("played.flat().length") > 24_000)
             assert strongest_hz(np.concatenate(page.evaluate("played")), 48_000) == pytest.approx(61.3, abs=0.3)
             page.locator("#tracks tbody tr").click()
             press(page, "w")

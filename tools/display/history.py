@@ -187,7 +187,8 @@ class PathHistory:
         Also gives the time for which each may have gone on after its record.
         """
         finest = next((ring for ring in self._rings if ring.oldest_s < end_s - ring.period_s), self._rings[-1])
-        thinned = finest.between(end_s - 2 * finest.period_s, end_s)
+        recent_s = end_s - 2 * finest.period_s
+        thinned, start_s = finest.between(recent_s, end_s), min(start_s, recent_s)
         times_s = self._newest["end_s"]
         exact = [self._lasts.between(start_s, end_s), self._newest[(start_s < times_s) & (times_s <= end_s)]]
         records = np.concatenate([thinned, *exact])

@@ -116,12 +116,15 @@ def _plot_spectrogram(figure: Figure, deployment: Deployment, edges_s: RealArray
     )
     axes.set_ylabel("Frequency (Hz)")
     strip = _time_axes(figure, deployment, 0.875, 0.105, labelled=False)
-    strip.stairs(100 * deployment.effort(edges_s), edges_s / DAY_S, fill=True, color=_LEVEL, alpha=0.6)
+    effort = deployment.effort(edges_s)
+    strip.stairs(effort / effort.max(), edges_s / DAY_S, fill=True, color=_LEVEL, alpha=0.6)
     spans = [
         (each.offset_s + p.start_s, p.end_s - p.start_s) for each in deployment.runs for p in each.results.vessels()
     ]
-    strip.broken_barh([(s / DAY_S, length_s / DAY_S) for s, length_s in spans], (110, 30), color=_VESSEL, linewidth=0.5)
-    strip.set(ylim=(0, 145), yticks=[0, 100], yticklabels=["0", "100 %"])
+    strip.broken_barh(
+        [(s / DAY_S, length_s / DAY_S) for s, length_s in spans], (1.1, 0.3), color=_VESSEL, linewidth=0.5
+    )
+    strip.set(ylim=(0, 1.45), yticks=[1], yticklabels=[f"{100 * effort.max():.3g} %"])
 
 
 def _plot_band_levels(figure: Figure, deployment: Deployment, edges_s: RealArray, levels: BandLevels) -> None:

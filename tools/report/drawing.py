@@ -31,15 +31,13 @@ def level_unit(reference: str | None) -> str:
     return "dB re 1 µPa" if reference == MICROPASCAL else "dB FS"
 
 
-def as_time_axis(axis: Axis, has_utc: bool, most_ticks: int = 9) -> None:
+def as_time_axis(axis: Axis, has_utc: bool, most_ticks: int = 12) -> None:
     """For values in days: since 1970, or since the start."""
-    if has_utc:
-        locator: Any = dates.AutoDateLocator(minticks=3, maxticks=most_ticks)  # type: ignore[no-untyped-call]
-        axis.set_major_locator(locator)
-        axis.set_major_formatter(dates.ConciseDateFormatter(locator, show_offset=False))  # type: ignore[no-untyped-call]
-    else:
-        axis.set_major_locator(dates.AutoDateLocator(minticks=3, maxticks=most_ticks))  # type: ignore[no-untyped-call]
-        axis.set_major_formatter(ticker.FuncFormatter(lambda days, _: elapsed(days * DAY_S)))
+    calendar: Any = dates  # it has no annotations
+    locator = calendar.AutoDateLocator(minticks=most_ticks // 3, maxticks=most_ticks)  # a narrower choice can fail
+    since_start = ticker.FuncFormatter(lambda days, _: elapsed(days * DAY_S))
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(calendar.ConciseDateFormatter(locator, show_offset=False) if has_utc else since_start)
 
 
 def elapsed(seconds: float) -> str:

@@ -58,4 +58,4 @@ def _plot_waterfall(axes: Axes, shown: Picture, gathered: Gathered) -> None:
     axes.plot([shown.across[1]] * 2, own, color=_MARK, linewidth=3, clip_on=False, solid_capstyle="butt")
     axes.set(xlim=shown.across, ylim=(start, end), xlabel=shown.axis_name, facecolor=NO_AUDIO)
     axes.set_title(f"{shown.title}: {dark_db:z.0f} to {bright_db:z.0f} dB over the background", y=1)
-    as_time_axis(axes.yaxis, passage.peak_utc is not None, most_ticks=6)
+    as_time_axis(axes.yaxis, passage.peak_utc is not None, most_ticks=7)

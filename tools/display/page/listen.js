@@ -139,6 +139,7 @@ export function showListening() {
   setText(play, player ? "Stop" : isLive() ? "Play live" : "Play view");
   angle.parentElement.hidden = input.value !== "beam";
   if (document.activeElement !== angle) setValue(angle, Math.round(angleAt(view.playingS ?? topS())));
-  const heard = view.playingS === null ? "Waiting for audio…" : dateAndClock(view.playingS);
+  const waiting = player?.isMute ? "The browser gives no sound." : "Waiting for audio…";
+  const heard = view.playingS === null ? waiting : dateAndClock(view.playingS);
   setText(status, player ? heard : remark);
 }

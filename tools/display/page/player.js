@@ -34,6 +34,11 @@ export class Player {
     return piece.startS + (piece.endS - piece.startS) * Math.min((now - piece.from) / (piece.until - piece.from), 1);
   }
 
+  /** As when the computer has no loudspeaker, or the browser does not allow sound. */
+  get isMute() {
+    return this.#pieces.length > 0 && this.#context.state === "suspended";
+  }
+
   stop() {
     if (!this.isOver) this.#context.close();
     this.isOver = true;
