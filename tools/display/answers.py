@@ -68,7 +68,7 @@ def _details(results: Results, question: Question, view: View) -> dict[str, Any]
         "axes": {gram: _describe(results, gram, question, view.end_s, in_gap) for gram in results.grams},
         "health": results.health(),
         "gaps": results.gaps.between(view.start_s, view.end_s, question.span_s / _GAPS_IN_VIEW),
-        "effort": np.round(effort, 3),
+        "effort": np.round(effort, 5),
         "tables": {row.kind: {"end_s": row.end_s, "cells": row.cells} for row in results.records(view.end_s)},
         "sources": sources_in_view(results, view),
         "fan": fan and pixels.fan(results, fan, view.end_s),

@@ -15,6 +15,9 @@ from hydrotone.stream.inputs.calibration import MICROPASCAL
 DAY_S = 86_400
 NO_AUDIO = "#8e9db0"  # in no colour map that is used here
 
+# For ticks that are years, months, days, hours, minutes or seconds apart; and for those that begin a larger unit.
+_TICKS = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
+_ROUND_TICKS = ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"]
 _DARK = dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), "#dfe7f0")
 _DARK |= dict.fromkeys(("figure.facecolor", "axes.facecolor"), "#111720")
 _DARK |= dict.fromkeys(("axes.edgecolor", "grid.color"), "#3a4759")
@@ -37,7 +40,11 @@ def as_time_axis(axis: Axis, has_utc: bool, most_ticks: int = 12) -> None:
     locator = calendar.AutoDateLocator(minticks=most_ticks // 3, maxticks=most_ticks)  # a narrower choice can fail
     since_start = ticker.FuncFormatter(lambda days, _: elapsed(days * DAY_S))
     axis.set_major_locator(locator)
-    axis.set_major_formatter(calendar.ConciseDateFormatter(locator, show_offset=False) if has_utc else since_start)
+    axis.set_major_formatter(
+        calendar.ConciseDateFormatter(locator, formats=_TICKS, zero_formats=_ROUND_TICKS, show_offset=False)
+        if has_utc
+        else since_start
+    )
 
 
 def elapsed(seconds: float) -> str:

@@ -2,7 +2,9 @@
 
 import { change, clamp, feed, view } from "./state.js";
 
-export const ROW_SECONDS = [0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600];
+export const ROW_SECONDS = [
+  0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 10800, 21600, 43200, 86400, 172800,
+];
 const AUTO_LIVE_SECONDS = [0.05, 0.1, 0.2, 0.5];
 
 export const isOver = () => ["ended", "stored"].includes(feed.health.state);

@@ -21,10 +21,10 @@ export function drawTimeline() {
     const width = Math.max(box.x(endS) - box.x(startS), leastPx);
     return new Box({ left: box.x(endS) - width, top, width, height });
   };
-  const binPx = box.width / feed.effort.length;
+  const [binPx, most] = [box.width / feed.effort.length, Math.max(...feed.effort)];
   feed.effort.forEach((share, bin) => {
     const [left, right] = [bin, bin + 1].map((edge) => Math.round(edge * binPx));
-    const height = share ? Math.max(share * (box.height - 5), 2) : 0;
+    const height = share ? Math.max((share / most) * (box.height - 5), 2) : 0;
     new Box({ left, top: box.bottom - 5 - height, width: right - left, height }).fill(context, ink.rule);
   });
   const inView = part(topS() - spanS(), topS(), 0, box.height);

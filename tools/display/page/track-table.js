@@ -91,12 +91,10 @@ function fillTable() {
   settleFocus();
 
   const present = tracks.filter((track) => track.present).length;
-  const counts = [
-    `${present} present`,
-    tracks.length > present && `${tracks.length - present} ended`,
-    feed.tracks_left_out && `${feed.tracks_left_out} more if you zoom in`,
-  ];
-  setText(find("#track-count"), tracks.length ? counts.filter(Boolean).join(", ") : "");
+  const total = tracks.length + feed.tracks_left_out;
+  const ended = total > present ? `, ${total - present} ended` : "";
+  const counts = feed.tracks_left_out ? `${tracks.length} of ${total}; zoom in for more` : `${present} present${ended}`;
+  setText(find("#track-count"), total ? counts : "");
   find("#tracks .empty").hidden = tracks.length > 0;
 }
 

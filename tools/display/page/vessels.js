@@ -1,11 +1,11 @@
 // The list of vessel passages. A click shows that passage, and its card.
 
 import { openCard } from "./card.js";
-import { find, keepChildren, make, oneTabStop, setText } from "./dom.js";
+import { find, keepChildren, make, oneTabStop, reveal, setText } from "./dom.js";
 import { counted, degrees, fixed } from "./format.js";
 import { markOf } from "./marks.js";
 import { isUnderWay, whenText } from "./passage.js";
-import { feed } from "./state.js";
+import { feed, view } from "./state.js";
 
 const list = find("#vessels ul");
 const settleFocus = oneTabStop(list, "button");
@@ -29,6 +29,7 @@ function fillItem(item, vessel) {
     vessel.lines && counted(vessel.lines, "line"),
     vessel.bearing_deg !== null && `closest at ${degrees(vessel.bearing_deg)}°`,
   ];
+  item.ariaCurrent = vessel.vessel === view.vessel;
   item.dataset.mark = mark ?? "";
   name.className = isUnderWay(vessel) ? "good" : "";
   setText(name, `Vessel ${vessel.vessel}`);
@@ -38,11 +39,14 @@ function fillItem(item, vessel) {
 
 export function showVessels() {
   const { vessels, vessel_count: count } = feed;
-  const state = [vessels, JSON.stringify(feed.marks), feed.health.state, feed.health.growing];
+  const state = [view.vessel, vessels, JSON.stringify(feed.marks), feed.health.state, feed.health.growing];
   if (state.every((part, index) => part === shown[index])) return;
+  const hasTurned = view.vessel !== shown[0];
   shown = state;
   keepChildren(list, vessels.toReversed(), ({ vessel }) => vessel, makeItem, fillItem);
   settleFocus();
+  const current = list.querySelector("[aria-current=true]");
+  if (hasTurned && current) reveal(current);
   const part = count > vessels.length ? `, the nearest ${vessels.length} listed` : "";
   setText(find("#vessel-count"), count ? counted(count, "passage") + part : "");
   find("#vessels .empty").hidden = count > 0;
