@@ -133,7 +133,7 @@ def test_the_keyboard_alone(browser, visits):
         press(page, "Enter")
         expect(page.locator("#card h2 b")).to_have_text("Vessel 2")
         press(page, "p")
-        expect(page.locator("#card dl")).to_contain_text("2.50 Hz, 150 rpm, 4 blades")
+        expect(page.locator("#card dl")).to_contain_text("2.50 Hz, 150 rpmBlades4")
         press(page, "Escape")
         expect(page.locator("#card")).to_be_hidden()
 
@@ -200,7 +200,7 @@ def test_cards_marks_the_library_and_a_lost_connection(browser, tmp_path):
             expect(card.locator(".mark output")).to_have_text("Saved")
             expect(page.locator("#vessels [data-mark=wrong] small")).to_contain_text(MARKUP)
             card.get_by_text("Next").click()
-            expect(card.locator("dl")).to_contain_text("5 blades")
+            expect(card.locator("dl")).to_contain_text("Blades5")
             expect(card.get_by_label("Label")).to_have_value("")
             card.get_by_placeholder("Name").fill("Ærø ferry")
             card.get_by_text("Add to library").click()

@@ -10,6 +10,7 @@ import soundfile
 from hydrotone.stream import analyze
 from hydrotone.stream.core.errors import UserError
 from hydrotone.tools.display.questions import Question
+from hydrotone.tools.display.sound import clips
 from hydrotone.tools.display.sound.clips import Listening
 from tests.analysed import RATE, tones, write
 from tests.display import desk_of
@@ -72,6 +73,22 @@ def test_a_file_that_is_no_recording_of_the_run_is_never_played(folder):
     write(folder / "in" / "20240601_000000.wav", tones(9))
     with pytest.raises(UserError, match="has changed"):
         clip(desk_of(folder / "out"))
+
+
+def test_recorded_audio_without_utc_is_placed_and_an_offset_makes_no_thump(tmp_path):
+    audio = np.concatenate([tones(4, (61.3,)), tones(4, (143.7,))]) / 100 + 0.5
+    analyze(write(tmp_path / "a.wav", audio), out=tmp_path / "out", record_audio=True, **QUICK)
+    assert levels_db(*clip(desk_of(tmp_path / "out"), end_s=4), [61.3])[0] > -8
+    (tmp_path / "a.wav").unlink()
+    later_db, earlier_db = levels_db(*clip(desk_of(tmp_path / "out"), start_s=4.2), [143.7, 61.3])
+    assert later_db > earlier_db + 25
+
+
+def test_a_clip_that_would_be_too_long_is_refused(folder, monkeypatch):
+    monkeypatch.setattr(clips, "MAX_SAVED_S", 10)
+    with pytest.raises(UserError, match="play faster"):
+        clip(desk_of(folder / "out"))
+    assert len(clip(desk_of(folder / "out"), speed=2)[0]) == pytest.approx(8 * 48_000, abs=100)
 
 
 def test_a_beam_on_files_side_by_side_favours_its_own_direction(tmp_path):

@@ -44,14 +44,14 @@ export function stepCard(step) {
 
 function facts(passage) {
   const { shaft_hz: shaft, blades, speed_m_s: speed, closest_m: range, peak_db_re_1upa: calibrated } = passage;
-  const shaftText = shaft && `${fixed(shaft, 2)} Hz, ${fixed(60 * shaft, 0)} rpm`;
   const known = [
     [isUnderWay(passage) ? "Closest so far" : "Closest", clock(passage.peak_s, false, utcOffsetS(passage))],
     ["Level then", calibrated === null ? `${fixed(passage.peak_db, 1)} dB FS` : `${fixed(calibrated, 1)} dB re 1 µPa`],
     ["Bearing then", passage.bearing_deg !== null && `${degrees(passage.bearing_deg)}°`],
     ["Range then", range && `${fixed(range, 0)} m`],
     ["Speed", speed && `${fixed(speed, 1)} m/s, ${fixed(KNOTS_PER_M_S * speed, 1)} knots`],
-    ["Propeller", [shaftText, blades && `${blades} blades`].filter(Boolean).join(", ") || "not known"],
+    ["Shaft", shaft ? `${fixed(shaft, 2)} Hz, ${fixed(60 * shaft, 0)} rpm` : "not known"],
+    ["Blades", blades && String(blades)],
     ["Fundamental", passage.fundamental_hz && `${fixed(passage.fundamental_hz, 2)} Hz`],
     ["Evidence", passage.evidence?.replaceAll(" ", ", ")],
     ["Match", passage.match ? `${passage.match}, score ${fixed(passage.match_score, 2)}` : "none"],

@@ -11,12 +11,11 @@ from pydantic import Field
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.algorithms.audible import audible, margin_s
 from hydrotone.stream.core.errors import UserError
-from hydrotone.stream.core.times import duration_text
 from hydrotone.tools.display.questions import Band, Order, Place
 from hydrotone.tools.display.sound.base import Sound, Stretch
 
 RATE = 48_000
-MAX_SAVED_S = 600  # of playing
+MAX_SAVED_S, MAX_SAVED_AUDIO_S = 600, 7200  # of playing, and of the run
 MAX_SPEED = 64
 
 _TOP_HZ = 20_000  # of what is played
@@ -57,11 +56,12 @@ class Listener:
         self._sounds, self._array, self._used = sounds, array, used
 
     def offer(self, time_s: float) -> dict[str, Any]:
-        """What there is to choose from."""
+        """What there is to choose from. The channels that were analysed come first."""
         _, stretch = self._earliest(time_s) or self._earliest(0) or (None, None)
         if not stretch:
             raise UserError("no audio of this run is at hand: only its recordings, or --record-audio, can be played")
-        return {"channels": stretch.channels, "beams": bool(self._array) and len(stretch.channels) > 1}
+        channels = sorted(stretch.channels, key=lambda channel: channel not in (self._used or ()))
+        return {"channels": channels, "beams": bool(self._array) and len(stretch.channels) > 1}
 
     def piece(self, order: Listening) -> Piece | None:
         """The first seconds of what is ordered, from where there is audio. None if there is none, or none yet."""
@@ -86,20 +86,26 @@ class Listener:
 
     def clip(self, order: Listening) -> bytes:
         """A WAV file of all that is ordered, without its gaps, and as loud as fits."""
-        parts, count = [], 0
-        for piece in self._pieces(order):
-            parts.append(piece.samples)
-            if (count := count + len(piece.samples)) > MAX_SAVED_S * RATE + RATE:
-                raise UserError(f"a clip plays for at most {duration_text(MAX_SAVED_S)}: show less, or play faster")
-        if not parts:
+        self._check_length(order)
+        if not (parts := [piece.samples for piece in self._pieces(order)]):
             raise UserError("there is no audio in this view")
         samples, wav = np.concatenate(parts), io.BytesIO()
         samples *= _SAVED_PEAK / max(float(np.abs(samples).max()), 1e-20)
         soundfile.write(wav, samples, RATE, "PCM_24", format="WAV")
         return wav.getvalue()
 
+    def _check_length(self, order: Listening) -> None:
+        time_s, end_s = order.start_s, np.inf if order.end_s is None else order.end_s
+        left_s = most_s = min(MAX_SAVED_S * order.speed, MAX_SAVED_AUDIO_S)
+        while time_s < end_s and (found := self._earliest(time_s)):
+            left_s -= max(min(found[1].end_s, end_s) - max(found[1].start_s, time_s), 0)
+            time_s = found[1].end_s
+            if left_s < 0:
+                cure = "show less time" + ", or play faster" * (most_s < MAX_SAVED_AUDIO_S)
+                raise UserError(f"at this speed a clip holds at most {most_s // 60} minutes of audio: {cure}")
+
     def _pieces(self, order: Listening) -> Iterator[Piece]:
-        while piece := self.piece(order):
+        while (order.end_s is None or order.start_s + _SLIVER_S < order.end_s) and (piece := self.piece(order)):
             yield piece
             order = order.model_copy(update={"start_s": piece.end_s})
 
@@ -124,10 +130,14 @@ class Listener:
         steered = (order.bearing_deg, order.elevation_deg) != (None, None)
         columns = _columns(stretch.channels, self._used if steered or not order.channel else [order.channel])
         samples = np.zeros((round((end_s - start_s) * rate_hz), len(columns)), np.float32)
+        filled = np.zeros(len(samples), bool)
         for time_s, block in sound.blocks(start_s, end_s):
             at = round((time_s - first_s) * rate_hz)
             part = block[max(-at, 0) : max(len(samples) - at, 0), columns]
             samples[max(at, 0) :][: len(part)] = np.nan_to_num(part, posinf=0, neginf=0)
+            filled[max(at, 0) :][: len(part)] = True
+        if filled.any():  # an offset would make a thump where the audio begins and ends
+            samples[filled] -= samples[filled].mean(axis=0, dtype=float)
         sounding = np.ptp(samples, axis=0) > 0
         if not steered or sounding.sum() < 2:
             return first_s, samples[:, sounding.argmax()]
