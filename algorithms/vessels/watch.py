@@ -25,7 +25,8 @@ _RAISED_DB, _LOUD_DB = 3.0, 5.0
 _LEAD_S = 120.0  # of the past that a passage may still claim when it opens
 # Proof by lines. Three take 24 s once they hold their pitch, which outlasts a call, and fifteen take 5 s.
 _CROWD, _THRONG, _LINE_SECONDS = 3, 15, 72.0
-_SPECTRA, _LAST_SPECTRA = 3, 2  # with the same propeller, for proof: while listening, and where the audio ends
+_SPECTRA = 3  # with the same propeller, for proof; one fewer where the audio ends
+_CLIP_S = (6.5, 11.0)  # a clip of this length has only one spectrum that is long enough to go by
 
 Name = Literal["vessel_start", "vessel_update", "vessel_end"]
 
@@ -122,8 +123,8 @@ class Vessels:
         time_s = min(time_s, self._time_s + _LONGEST_STEP_S)
         if not self._announced and self._listened_s < _SHORT_STREAM_S:
             self._reconsider(self._memory.lines)
-        self._share_sources(_LAST_SPECTRA)
-        self._share_sea(_LAST_SPECTRA)
+        self._share_sources(is_last=True)
+        self._share_sea(is_last=True)
         for passage in self._passages:
             if not passage.silent_s:
                 passage.hear(time_s)
@@ -187,7 +188,7 @@ class Vessels:
         if passage.line_seconds == _LINE_SECONDS:
             passage.prove(Evidence.LINES, self._time_s)
 
-    def _share_sources(self, spectra: int = _SPECTRA) -> None:
+    def _share_sources(self, is_last: bool = False) -> None:
         """A source goes to the passage on its bearing that has none. A propeller or a course of its own opens one."""
         for sound in self._sources.values():
             if not sound.is_heard(self._time_s):
@@ -203,18 +204,18 @@ class Vessels:
                     continue
                 passage.sounds.append(sound)
             if has_propeller:
-                self._hear_propeller(passage, sound, spectra)
+                self._hear_propeller(passage, sound, is_last)
             if sound.is_under_way:
                 passage.prove(Evidence.BEARING, sound.since_s)
                 passage.hear(self._time_s)
 
-    def _share_sea(self, spectra: int = _SPECTRA) -> None:
+    def _share_sea(self, is_last: bool = False) -> None:
         """What one hydrophone hears goes to the passage with that propeller, or else to the latest."""
         rhythm, now_s = self._sea.rhythm, self._time_s
         if rhythm.is_heard(now_s) and not any(each.rhythm.is_heard(now_s) for each in self._sources.values()):
             alike = (each for each in reversed(self._passages) if each.rates.is_like(rhythm.rates))
             passage = next(alike, None) or self._under_way(None) or self._open(now_s, None)
-            self._hear_propeller(passage, self._sea, spectra)
+            self._hear_propeller(passage, self._sea, is_last)
         if self._sea.excess_db >= _RAISED_DB:
             passage = self._under_way(None) or self._open(now_s, None)
             if passage.evidence <= {Evidence.BROADBAND}:
@@ -222,11 +223,13 @@ class Vessels:
             elif self._sea.excess_db >= _LOUD_DB and not passage.silent_s:  # or rain would prolong it
                 passage.evidence.add(Evidence.BROADBAND)
 
-    def _hear_propeller(self, passage: Passage, sound: Sound, spectra: int) -> None:
-        passage.rates = sound.rhythm.rates
-        passage.hear(min(sound.rhythm.last_s, self._time_s))
-        if sound.rhythm.times >= spectra:
-            passage.prove(Evidence.PROPELLER, sound.rhythm.first_s)
+    def _hear_propeller(self, passage: Passage, sound: Sound, is_last: bool) -> None:
+        rhythm = sound.rhythm
+        passage.rates = rhythm.rates
+        passage.hear(min(rhythm.last_s, self._time_s))
+        is_clip = self._listened_s <= _CLIP_S[1] and rhythm.last_s - rhythm.first_s >= _CLIP_S[0]
+        if rhythm.times >= (_SPECTRA if not is_last else 1 if is_clip else _SPECTRA - 1):
+            passage.prove(Evidence.PROPELLER, rhythm.first_s)
 
     def _review(self) -> None:
         """The work that is not needed every second."""

@@ -82,4 +82,4 @@ def _show(header: tuple[str, ...], rows: Sequence[tuple[object, ...]]) -> None:
 def _cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "-" if value is None else f"{round(value, 3):g}" if isinstance(value, float) else str(value)
+    return "-" if value is None else str(round(value, 3) if isinstance(value, float) else value)
