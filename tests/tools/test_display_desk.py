@@ -25,6 +25,10 @@ BAND = (10, 209.5)
 LINE_HZ = 71.5
 TRACKS_HZ = {1: 40.0, 2: LINE_HZ, 3: 150.0}
 MARKUP = '<img src=x onerror="document.title=1">'
+_PICK_AND_MARK_AT_ONCE = """(row) => {
+    row.click();
+    row.dispatchEvent(new KeyboardEvent("keydown", { key: "r", bubbles: true }));
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -195,6 +199,7 @@ def test_cards_marks_the_library_and_a_lost_connection(browser, tmp_path):
             page.locator("#vessels button", has_text="Vessel 1").click()
             soon(lambda: card.locator("img").evaluate("(image) => image.naturalWidth") > 400)
             expect(card.locator("#card-lines b")).to_have_text(["25.00", "50.00", "71.50"])
+            expect(card.locator("#card-lines small")).to_have_text(["110", "115", "120"])
             card.get_by_text("Wrong").click()
             card.get_by_label("Label").fill(MARKUP)
             expect(card.locator(".mark output")).to_have_text("Saved")
@@ -210,8 +215,7 @@ def test_cards_marks_the_library_and_a_lost_connection(browser, tmp_path):
             expect(page.locator("#state")).to_have_text("No connection")
             saved = csv.DictReader(save(page, "#save-tracks").read_text().splitlines())
             assert sorted(row["track"] for row in saved) == ["11", "12", "13"]
-            page.locator("#tracks tbody tr").first.click()
-            press(page, "r")
+            page.locator("#tracks tbody tr").first.evaluate(_PICK_AND_MARK_AT_ONCE)
             expect(page.locator("#tracks .mark output")).to_contain_text("Not saved yet")
             with viewing(tmp_path, address=address):
                 expect(page.locator("#tracks .mark output")).to_have_text("Saved")

@@ -13,7 +13,7 @@ from hydrotone.tools import overview
 from hydrotone.tools.marking import put_mark
 from hydrotone.tools.report.deployment import deployments, percentiles_db
 from hydrotone.tools.report.writing import write_report
-from tests.analysed import RATE, hydrotone, write
+from tests.analysed import RATE, hydrotone, tones, write
 from tests.stored import MIDNIGHT, gram, passage, record, tonals
 
 SENSITIVITY_DB = 170
@@ -91,3 +91,13 @@ def test_each_passage_of_each_run_has_a_figure_and_text_stays_text(tmp_path):
     assert page.count("&lt;script&gt;") == 7
     write_report(tmp_path, path, 1, overwrite=False)
     assert path.read_text(encoding="utf-8").count("<article") == 1
+
+
+def test_clips_share_a_section_whatever_their_dates(tmp_path):
+    for name in ("a_20190101_120000.wav", "b_20240601_000000.wav", "c.wav"):
+        write(tmp_path / "in" / name, tones(4))
+    quick = ("--band", "10:200", "--no-rtfm", "--no-demon")
+    assert hydrotone("analyze", tmp_path / "in", "--each", *quick, "--out", tmp_path / "out").returncode == 0
+    (deployment,) = deployments(SampledStore(tmp_path / "out"))
+    assert deployment.span_s == pytest.approx((0, 12), abs=0.1)
+    assert deployment.presence.analysed_s[0, 0] == pytest.approx(12, abs=0.1)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from hydrotone.stream.core.errors import UserError
+from hydrotone.stream.store.passages import Passage
 from hydrotone.tools.display import pixels
 from hydrotone.tools.display.questions import Question
 from hydrotone.tools.display.results import MAX_VESSELS, Results, View
@@ -16,6 +17,7 @@ _LASTING_NOTES = ("reference", "axis", "mirror")  # true of a gap too
 _LISTED = ("vessel", "start_s", "end_s", "start_utc", "state", "fundamental_hz", "lines", "bearing_deg", "match")
 _GAPS_IN_VIEW = 40  # a shorter one has no room for its label
 _EFFORT_BINS = 240
+_NEAR_PEAK_S = 30.0
 
 
 def answer(question: Question, streams: Mapping[str, Results]) -> dict[str, Any]:
@@ -97,6 +99,18 @@ def _vessels(results: Results, question: Question, time_s: float) -> dict[str, A
         reply["vessels"] = [{key: getattr(passage, key) for key in _LISTED} for passage in nearest]
     for passage in passages if question.vessel is not None else ():
         if passage.vessel == question.vessel:
-            lines_hz, lines_db = results.vessel_lines(passage)
-            reply["card"] = passage._asdict() | {"lines_hz": lines_hz, "lines_db": lines_db}
+            reply["card"] = passage._asdict() | _lines_of(results, passage)
     return reply
+
+
+def _lines_of(results: Results, passage: Passage) -> dict[str, Any]:
+    """A passage's own levels are not calibrated, so they take the calibration of the lines that were there then."""
+    lines_hz, lines_db = results.vessel_lines(passage)
+    near = np.sort(
+        results.lines(passage.peak_s - _NEAR_PEAK_S, passage.peak_s + _NEAR_PEAK_S, 5.0), order="frequency_hz"
+    )
+    offsets_db = near["level_db_re_1upa"] - near["level_db"]
+    if len(near) and np.isfinite(offsets_db).all():
+        calibrated_db = lines_db + np.interp(lines_hz, near["frequency_hz"], offsets_db)
+        return {"lines_hz": lines_hz, "lines_db": calibrated_db, "lines_unit": "dB re 1 µPa"}
+    return {"lines_hz": lines_hz, "lines_db": lines_db, "lines_unit": "dB FS"}

@@ -22,7 +22,7 @@ class StoredFolder:
         self._looked = -math.inf
 
     def streams(self) -> dict[str, StoredResults]:
-        """Each run under a name, newest first. Raises UserError if a file cannot be read."""
+        """Runs by name, newest first, or the clips of --each in order. Raises UserError if a file cannot be read."""
         if time.monotonic() - self._looked > _REFRESH_S:
             self._refresh()
             self._looked = time.monotonic()
@@ -49,8 +49,9 @@ class StoredFolder:
             if before:
                 results.grew_at = time.monotonic() if run.end_s > before.extent_s[1] else before.grew_at
             if results.stamps:  # else it has come since the refresh
-                streams[run.stream if len(runs) == 1 else _name(run, number)] = results
-        self._streams, self._stamps = dict(reversed(streams.items())), store.stamps()
+                streams[run.settings.get("file") or (run.stream if len(runs) == 1 else _name(run, number))] = results
+        are_clips = all("file" in run.settings for run in runs)
+        self._streams, self._stamps = streams if are_clips else dict(reversed(streams.items())), store.stamps()
 
 
 def _name(run: Run, number: int) -> str:

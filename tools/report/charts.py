@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -175,16 +175,17 @@ def _plot_presence(figure: Figure, deployment: Deployment) -> None:
     grid.xaxis.set_major_formatter(FuncFormatter(day_name))
     _colour_bar(grid, image, "% of the analysed time")
     by_day = figure.add_axes((_LEFT, 0.76, 0.72, 0.21), sharex=grid, ylabel="% by day")
-    by_day.bar(days, np.nan_to_num(share(1)), color=_VESSEL)
     by_hour = figure.add_axes((0.805, 0.09, 0.095, 0.64), sharey=grid, title="% by hour")
-    by_hour.barh(np.arange(24) + 0.5, np.nan_to_num(share(0)), color=_VESSEL)
-    for day in days[np.isnan(share(1))]:
-        by_day.axvspan(day - 0.5, day + 0.5, color=NO_AUDIO, linewidth=0)
-    for hour in np.flatnonzero(np.isnan(share(0))).tolist():
-        by_hour.axhspan(hour, hour + 1, color=NO_AUDIO, linewidth=0)
+    _plot_shares(by_day, share(1), np.arange(len(days) + 1) - 0.5, "vertical")
+    _plot_shares(by_hour, share(0), np.arange(25.0), "horizontal")
     by_day.tick_params(labelbottom=False)
     by_hour.tick_params(labelleft=False)
     grid.set(xlim=(-0.5, len(days) - 0.5), ylim=(0, 24))
+
+
+def _plot_shares(axes: Axes, shares: RealArray, edges: RealArray, way: Literal["vertical", "horizontal"]) -> None:
+    axes.stairs(np.nan_to_num(shares), edges, orientation=way, fill=True, color=_VESSEL)
+    axes.stairs(np.isnan(shares) * max(np.nanmax(shares), 1), edges, orientation=way, fill=True, color=NO_AUDIO)
 
 
 def _date(unix_s: float) -> datetime:

@@ -57,6 +57,8 @@ def deployments(store: SampledStore) -> list["Deployment"]:
     """Runs belong together if they have one stream's name, the same spectra, and all have UTC or none has."""
     groups = defaultdict(list)
     for run in store.runs():
+        if "file" in run.settings:  # the clips of --each are no one record in time
+            run = run._replace(stream="Clips", start_utc=None, end_utc=None)
         row = store.last_row(run.run, "fft")
         grid, reference = (row.grid, row.details["reference"]) if row else (None, None)
         groups[run.stream, run.end_utc is None, grid, reference].append(run)
@@ -135,7 +137,8 @@ class Deployment:
         totals = np.zeros((3, 24 * (last_day - first_day + 1)))
         for placed in self.runs:
             for hour in self._store.presence(placed.run.run):
-                start_s = hour.start_s + placed.offset_s if hour.start_utc is None else hour.start_utc
+                is_dated = self.has_utc and hour.start_utc is not None
+                start_s = hour.start_utc or 0 if is_dated else max(hour.start_s, 0) + placed.offset_s
                 index = min(max(math.floor(start_s / HOUR_S) - 24 * first_day, 0), totals.shape[1] - 1)
                 totals[:, index] += hour.analysed_s, hour.vessel_s, hour.passages
         return Presence(first_day, *totals.reshape(3, -1, 24))

@@ -70,7 +70,6 @@ function write() {
     /%2C|%3A/g,
     decodeURIComponent,
   );
-  // It also drops a token, which the server has turned into a cookie.
   const address = new URL(hash ? `${location.pathname}#${hash}` : location.pathname, location.href).href;
   if (address !== location.href) history.replaceState(null, "", address);
 }
@@ -79,4 +78,6 @@ export function keepAddress() {
   timer ??= setTimeout(write, WRITE_EVERY_MS);
 }
 
+// The server has turned a token in the address into a cookie.
+history.replaceState(null, "", location.pathname + location.hash);
 addEventListener("hashchange", readAddress);

@@ -39,7 +39,7 @@ function neighbour(step) {
 export function stepCard(step) {
   const passage = neighbour(step);
   if (passage) openCard(passage);
-  else notify(`There is no ${step > 0 ? "later" : "earlier"} vessel.`);
+  else notify(`There is no ${step > 0 ? "later" : "earlier"} vessel in this run.`);
 }
 
 function facts(passage) {
@@ -59,7 +59,7 @@ function facts(passage) {
   return known.filter(([, text]) => text);
 }
 
-function showLines({ lines_hz: linesHz, lines_db: linesDb }) {
+function showLines({ lines_hz: linesHz, lines_db: linesDb, lines_unit: unit }) {
   const create = () => {
     const button = make("button", { type: "button", title: "Zoom in on this line" });
     button.append(make("b"), " ", make("small"));
@@ -71,10 +71,7 @@ function showLines({ lines_hz: linesHz, lines_db: linesDb }) {
     setText(button.lastChild, fixed(linesDb[index], 0));
   };
   keepChildren(find("#card-lines"), [...linesHz.keys()], String, create, fill);
-  setText(
-    card.querySelector("summary small"),
-    linesHz.length ? `${linesHz.length} at the closest point, Hz and dB FS` : "none",
-  );
+  setText(card.querySelector("summary small"), linesHz.length ? `at the closest point, in Hz and ${unit}` : "none");
 }
 
 /** One request at a time, so that a reader who steps on quickly leaves no queue behind. */

@@ -91,4 +91,8 @@ export const trackForm = new MarkForm("track", "#track-mark");
 export const vesselForm = new MarkForm("vessel", "#vessel-mark");
 
 /** Marks the picked track, else the vessel on the card. */
-export const judge = (verdict) => (view.selected === null ? vesselForm : trackForm).toggle(verdict);
+export function judge(verdict) {
+  const [form, number] = view.selected === null ? [vesselForm, view.vessel] : [trackForm, view.selected];
+  form.show(number); // the key may come before the page has been drawn again
+  form.toggle(verdict);
+}
