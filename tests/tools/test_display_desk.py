@@ -1,12 +1,14 @@
 """An analyst's work in a real browser, on made-up results whose true values are known."""
 
 import csv
+import io
 import re
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
 import pytest
 import soundfile
+from matplotlib.image import imread
 from playwright.sync_api import expect
 
 from hydrotone.stream import analyze
@@ -274,6 +276,43 @@ def test_pausing_keeps_the_captions_and_auto_and_a_missed_run_is_named(browser):
             expect(auto).to_have_text("Auto: 0.5")
             page.select_option("#stream", "south")
             expect(page.locator("#banner")).to_contain_text("over before this display started")
+
+
+# Closes the page's socket after an answer, and tells the page of that only when its next question has been due.
+_CLOSE_BETWEEN_QUESTIONS = """() => new Promise((resolve) => {
+    const { send } = WebSocket.prototype;
+    WebSocket.prototype.send = function (text) {
+        WebSocket.prototype.send = send;
+        this.addEventListener("message", () => this.close());
+        const delay = (event) => {
+            event.stopImmediatePropagation();
+            setTimeout(() => resolve(this.dispatchEvent(new CloseEvent("close"))), 500);
+        };
+        this.addEventListener("close", delay, { capture: true, once: true });
+        send.call(this, text);
+    };
+})"""
+
+
+def test_rings_leave_a_busy_record_visible_and_a_closing_socket_is_not_asked(browser):
+    address = free_address()
+    with publishing() as publisher, serving(address, publisher.endpoint), opened(browser, address) as page:
+        publisher.wait_for_display()
+        publisher.beats["north"] = status()
+        for s in range(20):
+            crowd = [line(n, s + 1, frequency_hz=10.0 + n) for n in range(1, 200)]
+            publisher.send("north", [gram("sbl", s, s + 1), tonals(s, s + 1, crowd)])
+        expect(page.locator("#track-count")).to_have_text("199 present")
+        see_line(page, "sbl", *BAND, LINE_HZ)
+        ringed = imread(io.BytesIO(page.locator("#sbl canvas").screenshot()))
+        page.click("#show-tracks")
+        expect(page).to_have_url(re.compile("rings=off"))
+        bare = imread(io.BytesIO(page.locator("#sbl canvas").screenshot()))
+        assert 0.002 < (ringed != bare).any(axis=2)[len(bare) // 3 :].mean() < 0.04
+
+        page.evaluate(_CLOSE_BETWEEN_QUESTIONS)
+        publisher.send("north", [tonals(20, 30, [line(1, 30)])])
+        expect(page.locator("#track-count")).to_contain_text("1 present")
 
 
 def test_a_wrong_token_and_a_changed_one_are_named(browser, visits):

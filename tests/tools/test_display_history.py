@@ -243,3 +243,9 @@ def test_a_paused_reader_stays_with_a_run_whose_source_starts_again():
     feed = heard(chain(windows(0, 5), windows(0, 1, run="b")))
     replies = [answer(Question(stream="north", run="a", stays=stays), feed.streams) for stays in (True, False)]
     assert [(reply["stream"], reply["run"]) for reply in replies] == [("north (earlier run)", "a"), ("north", "b")]
+
+
+def test_a_display_that_starts_after_the_end_shows_the_stored_run(tmp_path):
+    record(tmp_path, windows(0, 3))
+    reply = ask_desk(desk_of(tmp_path, feed=heard([status(state="ended")])), details=True)
+    assert (reply["stream"], reply["last_s"], len(reply["tracks"])) == ("north", 3, 2)

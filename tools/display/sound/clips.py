@@ -96,7 +96,8 @@ class Listener:
 
     def _check_length(self, order: Listening) -> None:
         time_s, end_s = order.start_s, np.inf if order.end_s is None else order.end_s
-        left_s = most_s = min(MAX_SAVED_S * order.speed, MAX_SAVED_AUDIO_S)
+        most_s = min(MAX_SAVED_S * order.speed, MAX_SAVED_AUDIO_S)
+        left_s = float(most_s)
         while time_s < end_s and (found := self._earliest(time_s)):
             left_s -= max(min(found[1].end_s, end_s) - max(found[1].start_s, time_s), 0)
             time_s = found[1].end_s
