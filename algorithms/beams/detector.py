@@ -22,6 +22,7 @@ from hydrotone.algorithms.bearings import Beamformer
 from hydrotone.algorithms.detect.detector import Detector, Tuning, Window
 from hydrotone.algorithms.detect.lofar import LongSpectra
 from hydrotone.algorithms.detect.measurement import Lines, Measurement
+from hydrotone.algorithms.ignore import Ignored
 from hydrotone.algorithms.resample.layout import Layout
 
 _MOST_ENVELOPES = 8
@@ -39,6 +40,7 @@ class Wanted(NamedTuple):
     plan: Plan | None  # None if there are no beams
     tuning: Tuning
     envelope_hz: tuple[float, float] | None
+    ignored: Ignored
     numbers: Iterator[int]
     sources: SourceTracker
 
@@ -103,12 +105,13 @@ class _Beams:
 
     def _survey(self, end_s: float, lines: list[Measurement]) -> Survey:
         field, long = self.field, self.field.long
+        step_s = _SURVEY_STEPS * long.step_s
+        lines = [line for line in lines if not self._wanted.ignored.covers(line.frequency_hz)]
         record = take_record(field, self._former)
         self.record_db = record.broadband_db
-        sources = self._lookout.look(end_s - long.window_s / 2, record, lines)
+        sources = self._lookout.look(end_s - long.window_s / 2, step_s, record, lines)
         self._painter = self._painter or Painter(field, self._former, self._lane)
         self._steer(sources, field.modes.over_noise_db(record.blocks))
-        step_s = _SURVEY_STEPS * long.step_s
         picture, envelopes = self._painter.paint(record), self._envelopes_of(sources, step_s)
         return Survey(long.window_s, step_s, picture, sources, self._wanted.envelope_hz, envelopes)
 

@@ -11,9 +11,10 @@ from hydrotone.algorithms.beams.nulling import null
 from hydrotone.algorithms.bearings.aperture import Aperture
 from hydrotone.algorithms.bearings.arrival import Arrival
 from hydrotone.algorithms.detect.lofar import LongSpectra
+from hydrotone.algorithms.ignore import MAINS
 
 _GAIN_POINTS = 4000  # that measure each channel's gain to 1 %
-_ON_THE_HORIZON_RAD, _PLANE = 0.4, 0.1  # rms phase across the array; and its width over its length
+_NEARLY_RAD, _PLANE = 0.4, 0.1  # rms phase across the array; and its width over its length
 _LOUDEST = 2.0  # times the usual channel's amplitude: a louder one is noisy, and does not raise the level of a line
 
 
@@ -25,7 +26,7 @@ class Field:
         self.offsets = ((positions - positions.mean(axis=0)) * (math.tau / sound_speed)).astype(np.float32)  # rad/Hz
         level = self.offsets[:, :2] * (not self.aperture.vertical)
         self._level_moments = level.T @ level / len(level)
-        self.modes = Modes(len(positions), long.points, long.whole_cell)
+        self.modes = Modes(len(positions), len(positions), long.points, long.whole_cell)
         self.spectra: ComplexArray
         self.good: BoolArray
         self.scales: RealArray  # channels: from the input to `spectra`
@@ -39,7 +40,9 @@ class Field:
         self.scales, self.gains = good / gains, good * np.minimum(gains, _LOUDEST * np.median(gains[good]))
         self.power_unit = float((self.gains.astype(float) ** 2).sum())
         self.spectra = amplitudes * self.scales[:, None]
-        self.modes.fit(self.spectra, int(good.sum()))
+        if good.sum() != self.modes.good_channels:
+            self.modes = Modes(len(good), int(good.sum()), self.long.points, self.long.whole_cell)
+        self.modes.fit(self.spectra)
 
     def hz(self, place: ArrayLike) -> RealArray:
         return np.asarray(self.long.first_hz + self.long.step_hz * np.asarray(place))
@@ -59,10 +62,12 @@ class Field:
         return Arrival(slowness[:2], self._level_moments * frequency_hz**2)
 
     def amplitudes(self, frequency_hz: float, slowness: RealArray) -> ComplexArray:
-        """A plane wave as the input has it. A level array puts one that fits the horizon nearly as well there."""
+        """A plane wave as the input has it. One that is nearly in phase, or nearly on the horizon, is made so."""
+        if MAINS.covers(frequency_hz) and np.std(frequency_hz * self.offsets @ slowness) < _NEARLY_RAD:
+            return self.gains.astype(np.complex64)  # so that hum is known for what it is
         level = slowness[:2] / max(float(np.linalg.norm(slowness[:2])), 1e-9)
         miss, shape = frequency_hz * (level - slowness[:2]), self.aperture
-        if not (shape.solid or shape.vertical) and miss @ self._level_moments @ miss < _ON_THE_HORIZON_RAD**2:
+        if not (shape.solid or shape.vertical) and miss @ self._level_moments @ miss < _NEARLY_RAD**2:
             slowness = np.append(level, 0) if shape.width_m > _PLANE * shape.length_m else slowness
         return np.asarray(self.steering(frequency_hz, slowness) * self.gains)
 

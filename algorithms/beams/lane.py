@@ -1,6 +1,7 @@
 """The long lane in beams. Known lines are followed and cancelled, and what is left is whitened and searched."""
 
 import math
+import statistics
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -46,15 +47,12 @@ class BeamLane:
                 if self._is_new(find):
                     line = BeamLine(next(self._numbers), field, find, end_s)
                     self.lines += [line] * line.is_there
-        for line in self.lines:
-            self._judge(line)
+        for line, near in zip(self.lines, _neighbours(self.lines), strict=True):
+            self._judge(line, is_alone=not near)
 
     def _follow(self, end_s: float) -> None:
         known, self.lines = self.lines, []
-        lows, highs = np.array([line.extent for line in known], int).reshape(-1, 2).T
-        places = np.array([line.place for line in known], int)[:, None]
-        covers = (lows <= places) & (places <= highs) & ~np.eye(len(known), dtype=bool)
-        neighbours = [[known[i] for i in np.flatnonzero(row)] for row in covers]
+        neighbours = _neighbours(known)
         for line, near in zip(known, neighbours, strict=True):
             line.step(end_s, [other for other in near if other.arrival.is_apart(line.arrival)])
         for line, near in zip(known, neighbours, strict=True):  # the oldest first
@@ -93,12 +91,21 @@ class BeamLane:
         own -= self._left.median_at(find.place) / self._field.good.sum()
         return bool(own > self._least_share() * (max(excess, own) + doubt))
 
-    def _judge(self, line: BeamLine) -> None:
+    def _judge(self, line: BeamLine, is_alone: bool) -> None:
         """A known line is cancelled, so what is left at its frequency is what its plane wave does not explain."""
         excess, doubt = self._left_at(line.place)
-        own = line.height_at(line.place) / self._field.power_unit
-        if line.age < _TWIN_SPECTRA or own < self._least_share() * (own + excess - doubt):
-            line.long.measured.arrival = replace(line.arrival, is_plane=False)
+        own, measured = line.height_at(line.place) / self._field.power_unit, line.long.measured
+        share = own / (own + excess - doubt) if own > 0 and doubt < excess else 1.0
+        if line.age < _TWIN_SPECTRA or share < self._least_share():
+            measured.arrival = replace(line.arrival, is_plane=False)
+        if line.age >= _TWIN_SPECTRA:
+            line.shares.append(share if is_alone else 1.0)
+            # What another sound leaves in passing is not the line's. Nor is more than any pattern leaves its best beam.
+            share = statistics.median(line.shares)
+            share = share if share > 1 / self._field.good.sum() else 1.0
+            measured.power, measured.snr = measured.power / share, measured.snr / share
+            if share < _LEAST_SHARE:
+                measured.amplitudes = np.zeros_like(measured.amplitudes)  # which have no direction
 
     def _left_at(self, place: int) -> tuple[float, float]:
         """The power over the noise that a channel lately has left there, and two deviations of that."""
@@ -109,3 +116,11 @@ class BeamLane:
     def _least_share(self) -> float:
         """With few channels, one of many beams explains most of anything."""
         return max(_LEAST_SHARE, 1 - (_CHANCE / self._beams) ** (1 / max(int(self._field.good.sum()) - 2, 0.1)))
+
+
+def _neighbours(lines: list[BeamLine]) -> list[list[BeamLine]]:
+    """For each line, the others within whose extent it lies."""
+    lows, highs = np.array([line.extent for line in lines], int).reshape(-1, 2).T
+    places = np.array([line.place for line in lines], int)[:, None]
+    covers = (lows <= places) & (places <= highs) & ~np.eye(len(lines), dtype=bool)
+    return [[lines[i] for i in np.flatnonzero(row)] for row in covers]

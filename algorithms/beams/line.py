@@ -1,5 +1,6 @@
 """A line that is followed in a beam of its own, which turns with it."""
 
+from collections import deque
 from dataclasses import replace
 
 import numpy as np
@@ -33,6 +34,7 @@ class BeamLine:
         self.long = LongLine(number, self._strip, MARGIN, find.slope, find.height * unit)
         self.slowness, self._turning = find.slowness, np.zeros(3)
         self.age = 0  # in spectra
+        self.shares: deque[float] = deque(maxlen=_SLOWEST)  # of its power across the array, that its beam lately held
         self._weights = np.zeros(len(field.good), np.complex64)
         self.is_there = self._measure(end_s)
         if self.is_there and self.long.shape.spectra <= _QUICKEST:  # one spectrum gives its bearing

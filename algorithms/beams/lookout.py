@@ -27,7 +27,7 @@ class Lookout:
         self._powers: dict[int, float] = {}
         self._levels: dict[int, records.Level] = {}
 
-    def look(self, time_s: float, record: records.Record, lines: list[Measurement]) -> list[Sighting]:
+    def look(self, time_s: float, step_s: float, record: records.Record, lines: list[Measurement]) -> list[Sighting]:
         field, former = self._field, self._former
         former.remember_db(record.broadband_db)
         middle_hz = float(np.median(field.hz(field.modes.centres[record.blocks])))
@@ -40,7 +40,7 @@ class Lookout:
             former.narrowband([line.frequency_hz for line in lines], [line.amplitudes for line in lines], field.good)
         louder = [self._slowness(peak.angle_deg, None) for peak in peaks]
         contacts = {line.path: contact for line in lines if (contact := self._of_line(line, record, louder))}
-        sources, owners = self._tracker.update(time_s, peaks, contacts), self._tracker.owners
+        sources, owners = self._tracker.update(time_s, step_s, peaks, contacts), self._tracker.owners
         sightings: list[Sighting] = []
         for source in sorted(sources, key=lambda each: -each.height_db):
             own = [line for line in lines if owners.get(line.path) is source]

@@ -28,11 +28,12 @@ class Modes:
     Whitening leaves a ripple from block to block. They move with each spectrum, so that it cannot pass for lines.
     """
 
-    def __init__(self, channels: int, points: int, cell: float) -> None:
+    def __init__(self, channels: int, good_channels: int, points: int, cell: float) -> None:
         """`cell` is the points in 1 / window."""
         self._step, self._points = max(round(1.5 * cell), 1), points
         self.hop = _CELLS // 2 * self._step
-        blocks, rank = math.ceil((points - 1) / self.hop) + 2, min(3 * channels // 4, _MOST_MODES)
+        blocks, rank = math.ceil((points - 1) / self.hop) + 2, min(3 * good_channels // 4, _MOST_MODES)
+        self.good_channels = good_channels
         self._shifts = cycle(SHIFTS)
         self.centres: IntArray = np.arange(blocks) * self.hop
         self._start = np.random.default_rng(0).standard_normal((blocks, channels, rank)).astype(np.complex64)
@@ -44,7 +45,7 @@ class Modes:
         self.cells: ComplexArray  # blocks x channels x cells
         self.weights: RealArray  # blocks x cells: under 1 at a line
 
-    def fit(self, spectra: ComplexArray, good_channels: int) -> None:
+    def fit(self, spectra: ComplexArray) -> None:
         """Take the newest spectra, channels by points. Those of a bad channel are zero."""
         self.centres = np.arange(len(self.centres)) * self.hop - round(next(self._shifts) * self.hop)
         firsts = np.clip(self.centres - self.hop, 0, self._points - 2 * self.hop)
@@ -53,7 +54,7 @@ class Modes:
         totals = _power(cells).sum(axis=1)
         heard = self.vectors.conj().mT @ cells
         for _ in range(self._steps):
-            self._judge(heard, totals, good_channels)
+            self._judge(heard, totals)
             # Each is scaled to one, or the loudest would drown the rest in rounding errors.
             pull = (heard * self.weights[:, None]).conj().mT
             pulled = cells @ (pull / np.sqrt(_power(pull).sum(axis=1, keepdims=True) + 1e-30))
@@ -62,7 +63,7 @@ class Modes:
             precise = heard.astype(complex)
             turn = np.linalg.eigh((precise * self.weights[:, None]) @ precise.conj().mT)[1][..., ::-1]
             self.vectors, heard = basis @ turn.astype(np.complex64), (turn.conj().mT @ precise).astype(np.complex64)
-        self._judge(heard, totals, good_channels)
+        self._judge(heard, totals)
         self._steps = 1
 
     def block_at(self, place: ArrayLike) -> IntArray:
@@ -71,7 +72,7 @@ class Modes:
 
     def over_noise_db(self, blocks: IntArray) -> float:
         """How far the modes lift the noise on a channel, as a mean of the decibels in these blocks."""
-        return float(decibels(1 + self.strengths[blocks].sum(axis=1) / self.vectors.shape[1]).mean())
+        return float(decibels(1 + self.strengths[blocks].sum(axis=1) / self.good_channels).mean())
 
     def whiten(self, spectra: ComplexArray) -> ComplexArray:
         """The spectra with each mode turned down to the noise. A source keeps its lines' ratio to its own noise."""
@@ -84,19 +85,19 @@ class Modes:
             whitened[:, part] -= (vectors * cuts) @ heard
         return whitened
 
-    def _judge(self, heard: ComplexArray, totals: RealArray, channels: int) -> None:
+    def _judge(self, heard: ComplexArray, totals: RealArray) -> None:
         """Levels are medians over the cells, so that a pattern which only a line's few cells hold has no strength."""
-        powers = _power(heard)
+        powers, channels = _power(heard), self.good_channels
         levels = _median(powers) / math.log(2)
         rest = np.maximum(totals - powers.sum(axis=1), _LEAST_NOISE * totals)
-        free = max(channels - heard.shape[1], 1)
+        free = channels - heard.shape[1]
         rest_level = _median(rest) / (1 - 1 / (3 * free)) + 1e-30
         chance = _OVER_CHANCE * (1 + math.sqrt(channels / _CELLS)) ** 2  # the largest eigenvalue of white noise
         noise = 2 * rest_level / free  # the modes take more than their share of plain noise
         for _ in range(2):
             loud = levels > chance * noise[:, None]
             count = loud.sum(axis=1, dtype=np.float32)
-            noise = (rest_level + (levels * ~loud).sum(axis=1)) / np.maximum(channels - count, 1) / (1 - count / _CELLS)
+            noise = (rest_level + (levels * ~loud).sum(axis=1)) / (channels - count) / (1 - count / _CELLS)
         self.noise, self.strengths = noise, np.maximum(levels / noise[:, None] - chance, 0)
         whitened = (powers / np.maximum(levels, noise[:, None])[..., None]).sum(axis=1) + rest / noise[:, None]
         most = _LINE_DEVIATIONS * math.sqrt(channels)

@@ -1,15 +1,16 @@
 """Sources, followed round the circle that the array measures. Angles are in degrees, and times in seconds."""
 
 import math
-import operator
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import numpy as np
 
 from hydrotone.algorithms.detect.course import Course
 from hydrotone.algorithms.matching import one_to_one
 
-_CONFIRMED_S = 6.0  # most of a long window, so that one sound in it proves nothing
-_PRESENT_S, _KEPT_S, _HIDDEN_S = 6.0, 120.0, 600.0  # since it was heard; the last is behind another source
+_PROOF_STEPS = 3  # that confirm a source, or show that it has gone: most of a long window, which one sound can fill
+_KEPT_S, _HIDDEN_S = 120.0, 600.0  # since it was last heard; and since it was measured, if it is behind another
 _PARTING_S = 20.0
 _NARROWEST_DEG, _WIDEST_DEG = 3.0, 25.0  # gates
 _SHADOW = 3.0  # half widths of a beam, within which two sources make one peak
@@ -34,20 +35,30 @@ class Contact(NamedTuple):
 @dataclass(eq=False)
 class Source:
     course: Course
+    proof_s: float  # `_PROOF_STEPS` in seconds
     born_s: float
     heard_s: float
     fixed_s: float  # when its angle was last measured
-    apart_s: float  # when it last did not run with an older one
     height_db: float
     half_width_deg: float  # of the beam that last measured it
     number: int = 0  # until it is confirmed
     other_deg: float | None = None
+    together_s: float = 0.0  # for which it has run with an older one
     founders: set[int] = field(default_factory=set)  # the lines that it had before it had a peak
     is_broadband: bool = False
     is_hidden: bool = False  # in the beam of a source that is as loud or louder
 
     def is_present(self, time_s: float) -> bool:
-        return bool(self.number) and time_s - self.heard_s <= _PRESENT_S
+        return bool(self.number) and time_s - self.heard_s <= self.proof_s
+
+    def goes_on(self, time_s: float) -> bool:
+        if self.together_s > max((self.heard_s - self.born_s) / 2, self.proof_s):
+            return False
+        if self.is_present(time_s):
+            return time_s - self.fixed_s <= _HIDDEN_S
+        if self.number:
+            return time_s - self.heard_s <= _KEPT_S and 3 * self.course.doubt(time_s) <= _WIDEST_DEG
+        return time_s - self.heard_s <= self.proof_s / 2
 
     def turn_to(self, angle_deg: float, time_s: float) -> float:
         return (angle_deg - self.course.at(time_s) + 180) % 360 - 180
@@ -63,78 +74,72 @@ class Source:
         return all(abs(self.turn_to(other.course.at(at_s), at_s)) < reach_deg for at_s in (time_s, time_s + _PARTING_S))
 
     def steer(self, contacts: list[Contact], time_s: float) -> None:
-        weights = [contact.error_deg**-2 for contact in contacts]
-        turns = [self.turn_to(contact.angle_deg, time_s) for contact in contacts]
-        angle_deg = self.course.at(time_s) + math.fsum(map(operator.mul, weights, turns)) / sum(weights)
-        self.course.advance(time_s, _LEAST_AGILITY + _STRAIGHT_AGILITY * self.course.slope**4)
-        # A ship that turns sooner than its course allows makes that course less sure.
-        surprise = (angle_deg - self.course.cell) ** 2 / 9 - self.course.cell_variance - 1 / max(weights)
-        self.course.cell_variance += max(surprise, 0)
-        self.course.slope_variance += max(surprise, 0) / _CONFIRMED_S**2
-        self.course.correct(angle_deg, 1 / max(weights))
+        course, weights = self.course, [contact.error_deg**-2 for contact in contacts]
+        turn = float(np.average([self.turn_to(contact.angle_deg, time_s) for contact in contacts], weights=weights))
+        course.advance(time_s, _LEAST_AGILITY + _STRAIGHT_AGILITY * course.slope**4)
+        # The lines of one source share their errors. A miss of over three deviations makes the course less sure.
+        variance = 1 / max(weights)
+        surprise = max(turn**2 / 9 - course.cell_variance - variance, 0)
+        course.cell_variance += surprise
+        course.slope_variance += surprise / self.proof_s**2
+        course.correct(course.cell + turn, variance)
         self.heard_s = self.fixed_s = time_s
         self.half_width_deg = min(contact.half_width_deg for contact in contacts)
 
 
 class SourceTracker:
     def __init__(self, first_number: int = 1) -> None:
-        self._next_number = first_number
-        self._sources: list[Source] = []
+        self._next_number, self._step_s = first_number, math.nan
+        self._sources: list[Source] = []  # the oldest first
         self.owners: dict[int, Source] = {}  # by the line's number
 
-    def update(self, time_s: float, peaks: list[Contact], lines: dict[int, Contact]) -> list[Source]:
-        """The sources that are present."""
-        self._sources = [each for each in self._sources if self._goes_on(each, time_s)]
+    def update(self, time_s: float, step_s: float, peaks: list[Contact], lines: dict[int, Contact]) -> list[Source]:
+        """Call it every `step_s`. Returns the sources that are present."""
+        self._sources, self._step_s = [each for each in self._sources if each.goes_on(time_s)], step_s
         self._share_peaks(time_s, peaks)
         self._share_lines(time_s, lines)
         for i, source in enumerate(self._sources):
             is_twice = any(source.runs_with(older, time_s) for older in self._sources[:i] if older.is_present(time_s))
-            source.apart_s = source.apart_s if is_twice else time_s
-            if not source.number and source.fixed_s - source.born_s >= _CONFIRMED_S - 1e-6:
+            source.together_s = source.together_s + step_s if is_twice else 0.0
+            if not source.number and source.fixed_s - source.born_s >= source.proof_s - step_s / 2:
                 source.number, self._next_number = self._next_number, self._next_number + 1
         return [each for each in self._sources if each.is_present(time_s)]
 
-    def _goes_on(self, source: Source, time_s: float) -> bool:
-        patience_s = _KEPT_S if source.number else _CONFIRMED_S / 2
-        is_lost = not source.is_present(time_s) and 3 * source.course.doubt(time_s) > _WIDEST_DEG
-        is_twice = time_s - source.apart_s > max(source.apart_s - source.born_s, _CONFIRMED_S)  # for most of its life
-        return (
-            time_s - source.heard_s <= patience_s and time_s - source.fixed_s <= _HIDDEN_S and not (is_lost or is_twice)
-        )
-
     def _share_peaks(self, time_s: float, peaks: list[Contact]) -> None:
         """Sources that cross make one peak between them. It steers neither, so both come out on their own courses."""
-        sources = list(self._sources)
-        claims = [
-            (not source.is_present(time_s), miss + abs(peak.height_db - source.height_db) / (2 * _RULES_DB), i, j)
-            for i, peak in enumerate(peaks)
-            for j, source in enumerate(sources)
-            if (miss := source.miss(peak, time_s)) < 1
-        ]
-        owners = one_to_one((i, j) for _, _, i, j in sorted(claims))
-        lost = [each for j, each in enumerate(sources) if j not in owners.values()]
-        lost = [each for each in lost if each.is_broadband and not each.founders and each.is_present(time_s)]
-        for source in sources:
+        owners = self._owners_of(peaks, time_s)
+        lost = [each for each in self._sources if each.is_broadband and each.is_present(time_s)]
+        lost = [each for each in lost if each not in owners and not each.founders]
+        for source in self._sources:
             source.is_hidden = False
-        for i, peak in enumerate(peaks):
+        for peak, owner in zip(peaks, owners, strict=True):
             reach_deg = max(_SHADOW * peak.half_width_deg, _NARROWEST_DEG)
             hidden = [each for each in lost if abs(each.turn_to(peak.angle_deg, time_s)) < reach_deg]
-            owner = sources[owners[i]] if i in owners else None
             if not owner and len(hidden) == 1 and not hidden[0].is_hidden:  # it has turned sooner than its course
                 lost.remove(owner := hidden.pop())
             for source in hidden:
                 source.heard_s, source.is_hidden = time_s, True
-            if not owner and len(hidden) > 1:
-                continue
-            owner = owner or self._begin(peak, time_s)
-            owner.heard_s, owner.is_broadband = time_s, True
-            owner.is_hidden = any(each.height_db > owner.height_db - _RULES_DB for each in hidden) and bool(
-                owner.number
-            )
-            if not owner.is_hidden:
-                owner.height_db = peak.height_db
-                if not owner.founders:  # or a ship that comes up on its bearing would carry it off
-                    owner.steer([peak], time_s)
+            if owner or len(hidden) < 2:
+                self._give(peak, owner or self._begin(peak, time_s), hidden, time_s)
+
+    def _owners_of(self, peaks: list[Contact], time_s: float) -> list[Source | None]:
+        claims = [
+            (not source.is_present(time_s), miss + abs(peak.height_db - source.height_db) / (2 * _RULES_DB), i, j)
+            for i, peak in enumerate(peaks)
+            for j, source in enumerate(self._sources)
+            if (miss := source.miss(peak, time_s)) < 1
+        ]
+        owners = one_to_one((i, j) for _, _, i, j in sorted(claims))
+        return [self._sources[owners[i]] if i in owners else None for i in range(len(peaks))]
+
+    @staticmethod
+    def _give(peak: Contact, owner: Source, hidden: list[Source], time_s: float) -> None:
+        owner.heard_s, owner.is_broadband = time_s, True
+        owner.is_hidden = bool(owner.number) and any(each.height_db > owner.height_db - _RULES_DB for each in hidden)
+        if not owner.is_hidden:
+            owner.height_db = peak.height_db
+            if not owner.founders:  # or a ship that comes up on its bearing would carry it off
+                owner.steer([peak], time_s)
 
     def _share_lines(self, time_s: float, lines: dict[int, Contact]) -> None:
         """A line stays with its source while it fits, which carries that source through a crossing."""
@@ -158,6 +163,6 @@ class SourceTracker:
                     source.steer(steering, time_s)
 
     def _begin(self, contact: Contact, time_s: float) -> Source:
-        course = Course(time_s, contact.angle_deg, contact.error_deg**2)
-        self._sources.append(Source(course, time_s, time_s, time_s, time_s, contact.height_db, contact.half_width_deg))
+        course, proof_s = Course(time_s, contact.angle_deg, contact.error_deg**2), _PROOF_STEPS * self._step_s
+        self._sources.append(Source(course, proof_s, time_s, time_s, time_s, contact.height_db, contact.half_width_deg))
         return self._sources[-1]

@@ -45,10 +45,10 @@ class _Search:
         envelope_hz = envelope_band((layout.low_hz, layout.high_hz), settings.demon_band) if settings.demon else None
         # Under one source starts in a second, so a stage that joins late or a chunk repeats no number.
         sources = SourceTracker(1 + math.floor(first.start_s))
-        wanted = Wanted(len(body.channels), plan, tuning, envelope_hz, count(1), sources)
+        self._ignored = Ignored(settings.ignore)
+        wanted = Wanted(len(body.channels), plan, tuning, envelope_hz, self._ignored, count(1), sources)
         self._new_detector = partial(ArrayDetector, layout, wanted)
         self._detector = self._new_detector()
-        self._ignored = Ignored(settings.ignore)
         self._scale = SpectrumScale(settings, body.channels, layout)
         self._next_tick, self._heard_s = body.tick, first.start_s
 

@@ -65,8 +65,8 @@ def test_modes_hold_a_ship_and_leave_out_a_line():
     rng = np.random.default_rng(0)
     spectra = complex_noise(rng, 24, 1200) + 30 * np.outer(wave(0.3), complex_noise(rng, 1200))
     spectra[:, 597:604] += 100 * wave(-0.4)[:, None]
-    modes = Modes(24, 1200, cell=2)
-    modes.fit(spectra, 24)
+    modes = Modes(24, 24, 1200, cell=2)
+    modes.fit(spectra)
     assert modes.noise == pytest.approx(1, rel=0.2)
     assert modes.strengths.max(axis=1) == pytest.approx(24 * 900, rel=0.5)
     whitened = modes.whiten(spectra)
@@ -74,9 +74,16 @@ def test_modes_hold_a_ship_and_leave_out_a_line():
     assert abs(wave(-0.4).conj() @ whitened[:, 600]) / 24 == pytest.approx(100, rel=0.05)
 
 
+def test_a_steady_source_keeps_its_number_through_a_gap():
+    tracker = SourceTracker()
+    for time_s in [*range(0, 30, 2), 80]:
+        present = tracker.update(time_s, 2, [Contact(40, 3, 0.3, 15)], {})
+    assert [each.number for each in present] == [1]
+
+
 def test_a_ship_does_not_carry_off_the_source_of_lines_whose_bearing_it_comes_up_on():
     tracker = SourceTracker()
     for time_s in range(0, 160, 2):
         peaks = [Contact(41 + 0.5 * (time_s - 60), 3, 0.3, 15)] if time_s >= 60 else []
-        present = tracker.update(time_s, peaks, {7: Contact(40, 3, 0.3, 0)})
+        present = tracker.update(time_s, 2, peaks, {7: Contact(40, 3, 0.3, 0)})
     assert [(each.number, round(each.course.at(time_s))) for each in present] == [(1, 40), (2, 90)]

@@ -165,6 +165,32 @@ def test_a_late_copy_of_a_ship_from_another_bearing_is_no_second_source(hear):
     assert turn(sources(hear(LINE, audio)).groupby("source").bearing_deg.median() - [60]).max() < 2
 
 
+@pytest.mark.parametrize(("window", "dead"), [(0.5, 4), (1, 0)])
+def test_a_source_has_its_level_with_dead_channels_or_a_long_window(hear, window, dead):
+    audio = listen(LINE, [FarSource(20, noise_db=0)], RATE, 40 * window)
+    audio[:, :dead] = 0
+    found = sources(hear(LINE, audio, window=window))
+    assert set(found.source) == {1}
+    assert found.snr_db.median() == pytest.approx(10 * np.log10(1 + 16 - dead), abs=1)
+
+
+def test_hum_and_ignored_lines_are_no_sources(hear):
+    audio = listen(LINE, [FarSource(40, [Tone(222, 10)])], RATE, 35)
+    audio += 10 ** (Tone(0, 0).level_db(RATE) / 20) * np.cos(2 * np.pi * 150 / RATE * np.arange(len(audio)))[:, None]
+    kinds = hear(LINE, audio, ignore=["222"])
+    assert list(tracks(kinds).frequency_hz) == pytest.approx([150], abs=0.05)
+    assert sources(kinds).empty
+
+
+def test_a_line_that_is_no_plane_wave_has_its_level_and_no_bearing_beside_a_loud_ship(hear):
+    audio, tone = listen(LINE, [LOUD], RATE, 30), Tone(220.3, 15)
+    turns = tone.frequency_hz / RATE * np.arange(len(audio))[:, None] + np.random.default_rng(0).random(16)
+    found = tracks(hear(LINE, audio + 10 ** (tone.level_db(RATE) / 20) * np.cos(2 * np.pi * turns)), after_s=20)
+    assert list(found.frequency_hz) == pytest.approx([180, 220.3], abs=0.05)
+    assert found.level_db.iloc[1] == pytest.approx(tone.level_db(RATE), abs=2)
+    assert np.isnan(found.bearing_deg.iloc[1])
+
+
 def test_the_stored_picture_shows_a_quiet_line_on_its_bearing(settings):
     tone = Tone(222.2, 5)
     beams = analyze(listen(LINE, [LOUD, FarSource(30, [tone])], RATE, 24), **settings(LINE)).grams["beams"]
