@@ -84,21 +84,29 @@ class Fan:
         return ratio.reshape(-1, self._width)[:, MARGIN : MARGIN + self.sector.stop - self.sector.first]
 
     def _loudest(self, places: IntArray, ratios: RealArray) -> int:
-        """Whitening spreads a loud ship's line over the beams beside it, so their noise is put back to choose one."""
-        near = np.flatnonzero(ratios >= min(_NEAR_BEST * ratios.max(), ratios.max()))
-        return int(near[(ratios[near] * self._aimed(places[near])[1]).argmax()])
+        """Whitening spreads a loud ship's line over the beams beside it, so their noise is put back to choose one.
 
-    def _aimed(self, places: IntArray) -> tuple[RealArray, RealArray]:
-        """The slownesses that these places of one frequency stand for, and the boosts of beams aimed along them."""
+        A line from elsewhere is lost in that ship's beam, so one that hears it without whitening comes first.
+        """
+        near = np.flatnonzero(ratios >= min(_NEAR_BEST * ratios.max(), ratios.max()))
+        _, boosts, heard = self._aimed(places[near])
+        return int(near[np.lexsort((ratios[near] * boosts, heard > _NEAR_BEST * ratios[near]))[-1]])
+
+    def _aimed(self, places: IntArray) -> tuple[RealArray, RealArray, RealArray]:
+        """The slownesses that these places of one frequency stand for; and of beams aimed along them, the boosts and
+        the newest power over the noise.
+        """
         field, modes = self._field, self._field.modes
         place, steered = self._origin + places[0] % self._width, places[0] % self._width // self._places.shape[1]
         hz, block = float(field.hz(place)), modes.block_at(place)
         slownesses = self.slownesses[places // self._width] * np.clip(self._steered_hz[steered] / max(hz, 1e-9), 0, 1.2)
         model = modes.vectors[block], modes.strengths[block]
-        return slownesses, noise_through(null(field.steering(hz, slownesses), *model)[0], *model) * field.good.sum()
+        weights = null(field.steering(hz, slownesses), *model)[0]
+        noise, heard = noise_through(weights, *model), weights.conj() @ field.spectra.take(place, axis=1, mode="clip")
+        return slownesses, noise * field.good.sum(), abs(heard) ** 2 / (noise * modes.noise[block])
 
     def _find(self, peak: Peak) -> Find:
-        (slowness,), (boost,) = self._aimed(np.array([peak.place]))
+        (slowness,), (boost,), _ = self._aimed(np.array([peak.place]))
         around = np.clip(peak.place + np.arange(-MARGIN, MARGIN), 0, self.spectra.points - 1)
         history = self.spectra.powers[self.spectra.rows(FAN_KEPT)[:, None], around]
         place = self._origin + peak.place % self._width

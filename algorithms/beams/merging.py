@@ -55,9 +55,7 @@ def long_lines(mean: list[Measurement], beams: list[Measurement], window_s: floa
             twins[nearest.path].append(line)
     for line in mean:
         own = twins[line.path]
-        if len(own) > 1 or (
-            own and line.snr < _CLEAR_SNR and own[0].power > _PLANE_SHARE * line.power and own[0].amplitudes.any()
-        ):
+        if len(own) > 1 or (own and line.snr < _CLEAR_SNR and own[0].power > _PLANE_SHARE * line.power):
             lines += own
         else:
             lines.append(replace(line, path=own[0].path) if own else line)
