@@ -283,12 +283,12 @@ _CLOSE_BETWEEN_QUESTIONS = """() => new Promise((resolve) => {
     const { send } = WebSocket.prototype;
     WebSocket.prototype.send = function (text) {
         WebSocket.prototype.send = send;
-        this.addEventListener("message", () => this.close());
-        const delay = (event) => {
-            event.stopImmediatePropagation();
-            setTimeout(() => resolve(this.dispatchEvent(new CloseEvent("close"))), 500);
-        };
-        this.addEventListener("close", delay, { capture: true, once: true });
+        this.addEventListener("message", () => {
+            const { onclose } = this;
+            this.onclose = null;
+            this.close();
+            setTimeout(() => resolve(onclose()), 500);
+        });
         send.call(this, text);
     };
 })"""
