@@ -27,8 +27,9 @@ def read(data):
     feeder.start()
     source = PipeSource(Settings(), reader)
     samples = audio_of(source)
+    with open(reader, "rb") as rest:  # noqa: PTH123 (a descriptor)
+        rest.read()  # or the feeder may wait on a full pipe
     feeder.join()
-    os.close(reader)
     return samples, source.report
 
 

@@ -85,7 +85,7 @@ class Job:
             while not self._path(number).exists():
                 for later in islice(to_do, max(2 * self._threads() - len(running), 0)):
                     running[self._submit(later)] = later
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                for future in wait(running, 0.5, FIRST_COMPLETED).done:  # Windows holds Ctrl-C back during a wait
                     _save(self._path(running.pop(future)), future.result())
             yield chunks.Chunk.unpack(self._path(number).read_bytes())
 

@@ -2,9 +2,9 @@
 
 import math
 import time
-from datetime import UTC, datetime
 from pathlib import Path
 
+from hydrotone.stream.core.times import utc_moment
 from hydrotone.stream.store.folder import day_files
 from hydrotone.stream.store.reader import Run
 from hydrotone.stream.store.sampled import SampledStore
@@ -55,6 +55,4 @@ class StoredFolder:
 
 
 def _name(run: Run, number: int) -> str:
-    return (
-        f"{run.stream}, run {number}: {datetime.fromtimestamp(run.start_utc or run.recorded, UTC):%Y-%m-%d %H:%M} UTC"
-    )
+    return f"{run.stream}, run {number}: {utc_moment(run.start_utc or run.recorded):%Y-%m-%d %H:%M} UTC"

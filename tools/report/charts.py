@@ -1,7 +1,6 @@
 """The charts of a deployment. Those with time across have it at the same place, so that they can be read together."""
 
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -13,6 +12,7 @@ from matplotlib.image import AxesImage
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from hydrotone.algorithms.arrays import RealArray, decibels
+from hydrotone.stream.core.times import utc_moment
 from hydrotone.stream.store.sampled import SampledStore
 from hydrotone.tools.report.deployment import (
     PERCENTILES,
@@ -89,7 +89,7 @@ def _time_axes(figure: Figure, deployment: Deployment, bottom: float, height: fl
     as_time_axis(axes.xaxis, deployment.has_utc)
     axes.tick_params(labelbottom=labelled)
     if labelled:
-        axes.set_xlabel(f"UTC, from {_date(deployment.span_s[0]):%Y-%m-%d}" if deployment.has_utc else "Elapsed")
+        axes.set_xlabel(f"UTC, from {utc_moment(deployment.span_s[0]):%Y-%m-%d}" if deployment.has_utc else "Elapsed")
     return axes
 
 
@@ -167,7 +167,7 @@ def _plot_presence(figure: Figure, deployment: Deployment) -> None:
         return np.where(effort_s > 0, 100 * vessel_s.sum(axis=axis) / effort_s.clip(1e-9), np.nan)
 
     def day_name(day: float, _: object) -> str:
-        return f"{_date((first_day + day) * DAY_S):%d %b}" if deployment.has_utc else f"Day {day + 1:.0f}"
+        return f"{utc_moment((first_day + day) * DAY_S):%d %b}" if deployment.has_utc else f"Day {day + 1:.0f}"
 
     grid = figure.add_axes((_LEFT, 0.09, 0.72, 0.64), facecolor=NO_AUDIO, ylabel="Hour", yticks=range(0, 25, 6))
     image = grid.imshow(share(()).T, "YlGn", vmin=0, vmax=100, extent=(-0.5, len(days) - 0.5, 0, 24))
@@ -186,7 +186,3 @@ def _plot_presence(figure: Figure, deployment: Deployment) -> None:
 def _plot_shares(axes: Axes, shares: RealArray, edges: RealArray, way: Literal["vertical", "horizontal"]) -> None:
     axes.stairs(np.nan_to_num(shares), edges, orientation=way, fill=True, color=_VESSEL)
     axes.stairs(np.isnan(shares) * max(np.nanmax(shares), 1), edges, orientation=way, fill=True, color=NO_AUDIO)
-
-
-def _date(unix_s: float) -> datetime:
-    return datetime.fromtimestamp(unix_s, UTC)
