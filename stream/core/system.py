@@ -1,4 +1,4 @@
-"""All that differs between Windows and the POSIX systems: processes, requests to stop, and private folders."""
+"""All that differs between Windows and the POSIX systems: processes, requests to stop, and paths."""
 
 import os
 import signal
@@ -15,9 +15,11 @@ HAS_SOCKET_FILES = sys.platform != "win32"
 
 if sys.platform == "win32":
     import ctypes
+    import locale
     from ctypes import wintypes
-    from multiprocessing.connection import PipeConnection as Connection
+    from multiprocessing.connection import PipeConnection
 
+    Connection = PipeConnection
     _CONSOLE_CLOSES = 2  # CTRL_CLOSE_EVENT
 
     def start_apart(command: Sequence[str], handle: int, stdin: int | None) -> subprocess.Popen[bytes]:
@@ -47,6 +49,10 @@ if sys.platform == "win32":
         kernel = ctypes.WinDLL("kernel32")
         kernel.GetCurrentProcess.restype = wintypes.HANDLE
         kernel.SetPriorityClass(wintypes.HANDLE(kernel.GetCurrentProcess()), subprocess.BELOW_NORMAL_PRIORITY_CLASS)
+
+    def let_c_open_any_name() -> None:
+        """Python encodes a path as UTF-8, which a C library's `fopen` would take for the local code page."""
+        locale.setlocale(locale.LC_CTYPE, ".UTF-8")
 
     @contextmanager
     def _on_hangup(stop: Callable[[], None]) -> Iterator[None]:
@@ -82,6 +88,9 @@ else:
     def lower_priority() -> None:
         os.nice(_NICENESS)
 
+    def let_c_open_any_name() -> None:
+        """Paths are bytes here, so it can already."""
+
     @contextmanager
     def _on_hangup(stop: Callable[[], None]) -> Iterator[None]:
         with ExitStack() as stack:
@@ -94,7 +103,15 @@ else:
         return stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid() and not found.st_mode & 0o077
 
 
-__all__ = ["HAS_SOCKET_FILES", "Connection", "lower_priority", "on_stop_request", "own_folder", "start_apart"]
+__all__ = [
+    "HAS_SOCKET_FILES",
+    "Connection",
+    "let_c_open_any_name",
+    "lower_priority",
+    "on_stop_request",
+    "own_folder",
+    "start_apart",
+]
 
 
 @contextmanager

@@ -173,7 +173,8 @@ def write_miniseed(path, *segments, version=2):
         traces = pymseed.MS3TraceList()
         start_ns = round(NOON.timestamp()) * 10**9 + round(start_s * 1e9)
         traces.add_data(f"FDSN:OO_HYEA2__{'_'.join(code)}", counts, "i", 200, starttime=start_ns)
-        traces.to_file(path, max_record_length=512, format_version=version)
+        with path.open("ab") as file:
+            file.writelines(traces.generate(max_record_length=512, format_version=version))
     return path
 
 

@@ -22,6 +22,7 @@ from tests.recordings import (
     wav_bytes,
     write,
 )
+from tests.systems import posix_only
 
 
 def record(folder, starts_s, seconds, rate=100):
@@ -362,6 +363,7 @@ def test_cuts_are_small_and_add_up_to_the_whole(tmp_path):
     assert [block.utc - block.index / 100 for block in blocks] == pytest.approx([NOON.timestamp()] * len(blocks), 1e-15)
 
 
+@posix_only
 def test_thousands_of_files_are_read_one_at_a_time(tmp_path):
     record(tmp_path, range(2000), 1)
     process = psutil.Process()

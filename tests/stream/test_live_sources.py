@@ -27,7 +27,7 @@ def piped(data, piece=1001, pause_s=0.0):
 
     def write():
         began = time.monotonic()
-        with suppress(BrokenPipeError):
+        with suppress(OSError):  # the reader has left
             for number, start in enumerate(range(0, len(data), piece)):
                 time.sleep(max(0, began + number * pause_s - time.monotonic()))
                 os.write(writer, data[start : start + piece])

@@ -3,6 +3,7 @@ import pytest
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.settings.loading import load_settings
+from tests.systems import posix_only
 
 
 @pytest.fixture
@@ -37,7 +38,7 @@ def test_relative_paths_start_beside_the_file(load, tmp_path):
     assert settings.source == (str(tmp_path / "data/june"),)
     assert [str(path) for path in (settings.array, settings.out, settings.calibration)] == [
         str(tmp_path / "array.csv"),
-        "/srv/out",
+        str(tmp_path / "/srv/out"),
         "cal.csv",
     ]
 
@@ -67,7 +68,7 @@ def test_settings_survive_being_stored(load):
         ("name = “buoy”", "straight quotes"),
         ('array = "C:\\data\\array.csv"', "single quotes"),
         ('array = "new\\trial.csv"', "single quotes"),
-        ("array = 'C:\\data\\array.csv'", "Windows path"),
+        pytest.param("array = 'C:\\data\\array.csv'", "Windows path", marks=posix_only),
         ("out = ''", "empty"),
         ("window = 1".encode("utf-16"), "UTF-8"),
         pytest.param("band = " + "[" * 5000, "nested", id="deep"),

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 import numpy as np
 
 from hydrotone.algorithms.arrays import IntArray, RealArray
+from hydrotone.stream.core import system
 from hydrotone.stream.inputs.recordings.header import FINE_JITTER_S, Clock, Header, Request, Run, UnreadableError
 from hydrotone.stream.inputs.recordings.pcm import decode
 
@@ -35,6 +36,7 @@ def _traces(path: Path | str, record_list: bool = False) -> Iterator["MS3TraceLi
         import pymseed
     except ModuleNotFoundError:
         raise UnreadableError("it is miniSEED. Install hydrotone's miniseed extra") from None
+    system.let_c_open_any_name()
     try:
         with pymseed.MS3TraceList(path, record_list=record_list, skip_not_data=True) as traces:
             yield traces
