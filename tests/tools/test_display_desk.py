@@ -1,5 +1,6 @@
 """An analyst's work in a real browser, on made-up results whose true values are known."""
 
+import base64
 import csv
 import io
 import re
@@ -80,6 +81,11 @@ def press(page, *keys):
 
 def follow(page, link):
     page.evaluate("(link) => { location.hash = link; }", link)
+
+
+def pixels(page, panel):
+    url = page.locator(f"#{panel} canvas").evaluate("(canvas) => canvas.toDataURL()")
+    return imread(io.BytesIO(base64.b64decode(url.partition(",")[2])))
 
 
 def tab_to(page, selector):
@@ -304,10 +310,10 @@ def test_rings_leave_a_busy_record_visible_and_a_closing_socket_is_not_asked(bro
             publisher.send("north", [gram("sbl", s, s + 1), tonals(s, s + 1, crowd)])
         expect(page.locator("#track-count")).to_have_text("199 present")
         see_line(page, "sbl", *BAND, LINE_HZ)
-        ringed = imread(io.BytesIO(page.locator("#sbl canvas").screenshot()))
+        ringed = pixels(page, "sbl")
         page.click("#show-tracks")
         expect(page).to_have_url(re.compile("rings=off"))
-        bare = imread(io.BytesIO(page.locator("#sbl canvas").screenshot()))
+        bare = pixels(page, "sbl")
         assert 0.002 < (ringed != bare).any(axis=2)[len(bare) // 3 :].mean() < 0.04
 
         page.evaluate(_CLOSE_BETWEEN_QUESTIONS)
