@@ -107,3 +107,7 @@ def test_a_beam_on_files_side_by_side_favours_its_own_direction(tmp_path):
     for bearing_deg, lines_hz in (40, [140, 160]), (320, [160, 140]):
         own_db, other_db = levels_db(*clip(desk_of(tmp_path / "out"), bearing_deg=bearing_deg), lines_hz)
         assert own_db > other_db + 12
+    samples, rate = clip(desk_of(tmp_path / "out"), bearing_deg=40, path=[(1, 40), (3, 40), (5, 320)])
+    for part, lines_hz in (samples[: 2 * rate], [140, 160]), (samples[-2 * rate :], [160, 140]):
+        own_db, other_db = levels_db(part, rate, lines_hz)
+        assert own_db > other_db + 12

@@ -26,16 +26,19 @@ let remark = "";
 const viewS = () => [Math.max(topS() - spanS(), feed.first_s), topS()];
 const isLive = () => view.endS === null && !isOver() && speed.value === "1";
 
+const pickedSource = () => feed.sources.find((each) => each.source === view.source);
+
 /** A beam stays on the picked source as that moves. */
 function angleAt(timeS) {
-  const source = feed.sources.find((each) => each.source === view.source);
+  const source = pickedSource();
   const point = source?.path.find(([itsS]) => itsS >= timeS);
   return source ? (point?.[1] ?? angleOf(source)) : beamDeg();
 }
 
 function wanted(startS, endS) {
   const direction = isVertical() ? "elevation_deg" : "bearing_deg";
-  const heard = input.value === "beam" ? { [direction]: angleAt(startS) } : { channel: Number(input.value) || null };
+  const beam = { [direction]: angleAt(startS), path: pickedSource()?.path.filter(([, angle]) => angle !== null) };
+  const heard = input.value === "beam" ? beam : { channel: Number(input.value) || null };
   const band = onlyBand.checked ? zoomedBand() : null;
   return { start_s: startS, end_s: endS, band, speed: Number(speed.value), ...heard };
 }

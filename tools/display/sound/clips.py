@@ -36,6 +36,20 @@ class Listening(Order):
     channel: int | None = None
     bearing_deg: float | None = Field(None, ge=0, le=360)
     elevation_deg: float | None = Field(None, ge=-90, le=90)
+    path: tuple[tuple[Place, Place], ...] = ()  # of a source: times, and what that bearing or elevation is then
+
+    @property
+    def path_step_s(self) -> float:
+        """For how long a beam may keep its direction."""
+        if len(self.path) < 2:
+            return np.inf
+        return max(float(np.median(np.diff([time_s for time_s, _ in self.path]))), _PIECE_S)
+
+    def steered_at(self, time_s: float) -> "Listening":
+        if not self.path:
+            return self
+        _, angle_deg = min(self.path, key=lambda point: abs(point[0] - time_s))
+        return self.model_copy(update={"bearing_deg" if self.elevation_deg is None else "elevation_deg": angle_deg})
 
 
 class Array(NamedTuple):
@@ -71,7 +85,7 @@ class Listener:
         band_hz = _band_hz(order, stretch)
         start_s, spare_s = max(order.start_s, stretch.start_s), margin_s(band_hz)
         affordable_s = max(_PIECE_VALUES / stretch.rate_hz / len(stretch.channels), _LEAST_PIECE_S)
-        end_s = min(start_s + min(_PIECE_S * order.speed, affordable_s), stretch.end_s)
+        end_s = min(start_s + min(_PIECE_S * order.speed, affordable_s, order.path_step_s), stretch.end_s)
         if order.end_s is not None:
             end_s = min(end_s, order.end_s)
         elif not sound.stretch_from(stretch.end_s + _SLIVER_S):  # the audio that the filter needs is still to come
@@ -80,6 +94,7 @@ class Listener:
             return None
         step_s = order.speed / RATE
         times_s = start_s + step_s * np.arange(np.ceil((end_s - start_s) / step_s))
+        order = order.steered_at((start_s + end_s) / 2)
         first_s, samples = self._mixed(sound, stretch, order, start_s - spare_s, end_s + spare_s)
         heard = audible(samples, stretch.rate_hz, first_s, band_hz, times_s, stretch.offset_hz)
         return Piece(start_s, float(times_s[-1] + step_s), heard)
