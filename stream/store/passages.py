@@ -100,6 +100,7 @@ def passages(told: Sequence[Event], utcs_at: UtcsAt) -> list[Passage]:
 
 def presence(spans: Iterable[Span], events: Sequence[Event], passed: Sequence[Passage], utcs_at: UtcsAt) -> list[Hour]:
     """A row for each hour that has audio. `spans` are the times that the results cover, and `events` their gaps."""
+    passed = [passage for passage in passed if passage.mark != "wrong"]
     missed = _joined((event.start_s, event.end_s) for event in events)
     effort = [piece for span in _apart(spans) for piece in _without(span, missed)]
     busy = _joined((passage.start_s, passage.end_s) for passage in passed)

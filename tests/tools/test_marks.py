@@ -8,12 +8,15 @@ import pytest
 
 from hydrotone.stream import analyze
 from hydrotone.stream.core.errors import UserError
+from hydrotone.stream.inputs.sources.files import FileSource
+from hydrotone.stream.settings import Settings
 from hydrotone.stream.store.marks import Marks
+from hydrotone.stream.store.recorder import Recorder
 from hydrotone.stream.store.sampled import SampledStore
 from hydrotone.tools.export import export
 from hydrotone.tools.marking import carry_marks, put_mark
 from tests.analysed import hydrotone, read_table, tones, write
-from tests.stored import MIDNIGHT, passage, record, windows
+from tests.stored import MIDNIGHT, feed, passage, record, windows
 
 
 @pytest.fixture
@@ -31,6 +34,7 @@ def test_marks_are_exported_and_their_text_stays_text(store):
     export(store, "csv", out := store.folder / "export")
     assert [row["mark"] for row in read_table(out / "vessels.csv")] == ["", "wrong"]
     assert [row["mark"] for row in read_table(out / "tracks.csv")] == ["right", ""]
+    assert [(float(row["vessel_s"]), row["passages"]) for row in read_table(out / "presence.csv")] == [(1, "1")]
     track, vessel = read_table(out / "marks.csv")
     assert (track["subject"], track["number"], round(float(track["low_hz"]))) == ("track", "1", 100)
     assert (vessel["label"], vessel["note"]) == ("'=HYPERLINK(1)", 'a "whale",\nit seems')
@@ -63,3 +67,21 @@ def test_overwrite_keeps_every_mark_and_moves_it_only_to_the_same_line_in_the_sa
     analyze(path, out=out, overwrite=True, band=(10, 200), **quick)
     assert carry_marks(out) == (0, 2)
     assert len(Marks(out).read()) == 2
+
+
+def test_a_mark_finds_its_own_among_vessels_that_pass_together(tmp_path):
+    settings = Settings(source=[str(write(tmp_path / "a.wav", tones(4)))], out=tmp_path / "out", overwrite=True)
+
+    def labels_after(run, *lines_hz):
+        told = [passage("end", n, 0, 4, run, lines_hz=hz, lines_db=[-40.0] * len(hz)) for n, hz in enumerate(lines_hz)]
+        with closing(Recorder(settings, FileSource(settings))) as recorder:
+            feed(recorder, [*windows(0, 4, run), *told])
+        carry_marks(settings.out)
+        return {mark.number: mark.label for mark in Marks(settings.out).read(run)}
+
+    ferry, tug, sister = [20.0, 40.0, 60.0], [33.0, 66.0], [20.0, 40.0, 75.0]
+    labels_after("a", ferry, tug)
+    put_mark(SampledStore(settings.out), "a", "vessel", 0, "right", "ferry", "")
+    assert labels_after("b", tug) == {}
+    assert labels_after("c", tug, sister, ferry) == {2: "ferry"}
+    assert labels_after("d", tug, [40.1, 60.1]) == {1: "ferry"}

@@ -86,7 +86,8 @@ def test_each_passage_of_each_run_has_a_figure_and_text_stays_text(tmp_path):
         ("1.1", "2024-06-02 00:00:05"),
         ("2.1", "2024-06-02 02:00:05"),
     ]
-    assert "20 s, or 50.0 % of the analysed time" in page
+    assert "10 s, or 25.0 % of the analysed time" in page
+    assert "Marked wrong. Label:" in page
     assert "<script" not in page
     assert page.count("&lt;script&gt;") == 7
     write_report(tmp_path, path, 1, overwrite=False)

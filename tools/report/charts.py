@@ -59,7 +59,10 @@ def charts(deployment: Deployment, samples: int, dark: bool = False) -> Iterator
         caption = f"Of the levels of {len(levels.time_s):,} minutes. The 95th percentile is exceeded in 5 % of them."
         yield Chart("Level percentiles", caption, drawn(_plot_percentiles, levels))
     hours = "Hours are UTC." if deployment.has_utc else "Hours and days count from the first sample."
-    caption = f"The share of the analysed time in which a vessel was present. Grey has no audio. {hours}"
+    caption = (
+        "The share of the analysed time in which a vessel was present, without passages that are marked wrong. "
+        f"Grey has no audio. {hours}"
+    )
     yield Chart("Vessel presence", caption, drawn(_plot_presence))
 
 
@@ -119,7 +122,10 @@ def _plot_spectrogram(figure: Figure, deployment: Deployment, edges_s: RealArray
     effort = deployment.effort(edges_s)
     strip.stairs(effort / effort.max(), edges_s / DAY_S, fill=True, color=_LEVEL, alpha=0.6)
     spans = [
-        (each.offset_s + p.start_s, p.end_s - p.start_s) for each in deployment.runs for p in each.results.vessels()
+        (each.offset_s + passage.start_s, passage.end_s - passage.start_s)
+        for each in deployment.runs
+        for passage in each.results.vessels()
+        if passage.mark != "wrong"
     ]
     strip.broken_barh(
         [(s / DAY_S, length_s / DAY_S) for s, length_s in spans], (1.1, 0.3), color=_VESSEL, linewidth=0.5

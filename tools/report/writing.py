@@ -138,4 +138,9 @@ def _duration(seconds: float) -> str:
 
 
 def _when(time_s: float, utc: float | None) -> str:
-    return elapsed(time_s) if utc is None else utc_text(utc).replace("T", " ").removesuffix("Z")
+    """Rounded down, as a clock and the display show it."""
+    return (
+        elapsed(math.floor(time_s))
+        if utc is None
+        else utc_text(math.floor(round(utc, 3))).replace("T", " ").removesuffix("Z")
+    )

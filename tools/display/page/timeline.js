@@ -3,6 +3,7 @@
 import { find } from "./dom.js";
 import { Box, ink, label, rule, surface } from "./draw.js";
 import { timeTicks } from "./format.js";
+import { markOf } from "./marks.js";
 import { feed } from "./state.js";
 import { scrollTo, spanS, topS } from "./time.js";
 
@@ -30,7 +31,9 @@ export function drawTimeline() {
   const inView = part(topS() - spanS(), topS(), 0, box.height);
   inView.fill(context, `${ink.accent}30`);
   for (const x of [inView.left, inView.right - 1]) rule(context, x, 0, 1, box.height, ink.accent);
-  for (const vessel of feed.vessels) part(vessel.start_s, vessel.end_s, box.bottom - 4, 4, 1).fill(context, ink.good);
+  for (const { vessel, start_s: startS, end_s: endS } of feed.vessels) {
+    if (markOf("vessel", vessel).mark !== "wrong") part(startS, endS, box.bottom - 4, 4, 1).fill(context, ink.good);
+  }
   for (const [timeS, text] of timeTicks(...box.across, box.reach(80))) {
     rule(context, box.x(timeS), 0, 1, 7, ink.faint);
     if (box.x(timeS) < box.right - 52) label(context, text, box.x(timeS) + 4, 12, "left");
