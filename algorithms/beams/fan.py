@@ -61,9 +61,9 @@ class Fan:
         lobe, spent = round(spectra.cell), round(SPENT_CELLS * spectra.cell)
         while len(proved):
             here = abs(proved % self._width - proved[0] % self._width) <= lobe
-            ratios = spectra.powers[spectra.rows(FAN_KEPT // 2)[:, None], proved[here]].mean(axis=0)
-            ratios = ratios / spectra.noise.median[proved[here] // COARSE] - 1
-            best = self._loudest(proved[here], ratios)
+            powers = spectra.powers[spectra.rows(FAN_KEPT // 2)[:, None], proved[here]].mean(axis=0)
+            noise = spectra.noise.median[proved[here] // COARSE]
+            best = self._loudest(proved[here], (powers - noise) / noise.mean())  # a line lifts its own beam's median
             peak = examine(spectra, int(proved[here][best]), float(slopes[here][best]))
             if peak.is_judged:
                 self._search.spend(peak.place % self._width - spent, peak.place % self._width + spent, self._width)

@@ -13,7 +13,8 @@ from hydrotone.algorithms.detect.measurement import Lines, Measurement
 
 _SAME_LONG_CELLS = 2.0  # a long window's main lobe
 _CLEAR_SNR = 4.0  # from here on the mean gives the better level and bearing, since it needs no plane wave
-_PLANE_SHARE = 0.5  # of a line's power: if a beam has less, the line is no plane wave
+_AGREED_SHARE = 0.25  # of a line's power: the mean reads a line at its threshold up to 4 dB high
+_RIVAL_SHARE = 0.5  # of a line's power: another beam that has as much may be the one that it comes from
 _ECHO_SHARE = 0.1  # of a line's power: a steep path has less
 _SKIRT_CELLS, _SKIRT_SHARE = 5.0, 0.01  # a beam's changing weights spread what leaks in this far, and this weakly
 
@@ -55,7 +56,7 @@ def long_lines(mean: list[Measurement], beams: list[Measurement], window_s: floa
             twins[nearest.path].append(line)
     for line in mean:
         own = twins[line.path]
-        if len(own) > 1 or (own and line.snr < _CLEAR_SNR and own[0].power > _PLANE_SHARE * line.power):
+        if len(own) > 1 or (own and line.snr < _CLEAR_SNR and own[0].power > _AGREED_SHARE * line.power):
             lines += own
         else:
             lines.append(replace(line, path=own[0].path) if own else line)
@@ -87,7 +88,7 @@ def short_lines(mean: Lines, steered: list[Heard], long: list[Measurement], wind
 def _could_leak(other: Measurement, line: Measurement, window_s: float) -> bool:
     cells = _miss_hz(other, line) * window_s
     if cells < BLEND_CELLS:
-        return other.power > _PLANE_SHARE * line.power
+        return other.power > _RIVAL_SHARE * line.power
     return cells < _SKIRT_CELLS and line.power < _SKIRT_SHARE * other.power
 
 
