@@ -99,7 +99,8 @@ def _label_time(axes: Axes, run: Run, axis: TimeAxis) -> None:
     missed = duration_text(float((axis.folded.ends_s - axis.folded.starts_s).sum()))
     folds = f"\nGaps folded away: {len(axis.folded)}, lasting {missed}" * bool(len(axis.folded))
     ticks_s = axis.ticks_s(unit_s)
-    axes.set_yticks(axis.place(ticks_s), [f"{round(time_s / unit_s, 2):g}" for time_s in ticks_s])
+    values, firsts = np.unique((ticks_s / unit_s).round(2), return_index=True)  # a short stretch would repeat one
+    axes.set_yticks(axis.place(ticks_s[firsts]), [f"{value:g}" for value in values])
     axes.set_ylabel(f"Time ({unit}){origin}{folds}")
 
 

@@ -22,7 +22,7 @@ def draw_passage(gathered: Gathered, on_a_card: bool = False) -> bytes:
     def draw(figure: Figure) -> None:
         # Placed by hand: an automatic layout would take longer than the drawing.
         places = [
-            ((cell // rows + 0.115) / columns, (rows - cell % rows - 0.79) / rows, 0.845 / columns, 0.67 / rows)
+            ((cell // rows + 0.135) / columns, (rows - cell % rows - 0.79) / rows, 0.825 / columns, 0.67 / rows)
             for cell in range(cells)
         ]
         axes = map(figure.add_axes, places)

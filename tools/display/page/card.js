@@ -71,7 +71,7 @@ function showLines({ lines_hz: linesHz, lines_db: linesDb, lines_unit: unit }) {
     setText(button.lastChild, fixed(linesDb[index], 0));
   };
   keepChildren(find("#card-lines"), [...linesHz.keys()], String, create, fill);
-  setText(card.querySelector("summary small"), linesHz.length ? `at the closest point, in Hz and ${unit}` : "none");
+  setText(card.querySelector("summary small"), linesHz.length ? `heard in the passage, in Hz and ${unit}` : "none");
 }
 
 /** One request at a time, so that a reader who steps on quickly leaves no queue behind. */

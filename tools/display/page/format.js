@@ -16,7 +16,7 @@ export const degrees = (value, decimals = 0) =>
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function duration(seconds) {
-  if (seconds < 100) return `${Math.round(seconds)} s`;
+  if (seconds < 600) return `${Math.round(seconds)} s`;
   if (seconds < 6000) return `${Math.round(seconds / 60)} min`;
   return seconds < 2 * DAY_S ? `${fixed(seconds / 3600, 1)} h` : `${fixed(seconds / DAY_S, 1)} days`;
 }

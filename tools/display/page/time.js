@@ -33,7 +33,8 @@ export const goLive = () => change({ endS: null, heldRowS: null });
 
 /** Put `timeS` at the top. Reaching the newest result follows it again. */
 export function scrollTo(timeS, seconds = rowS()) {
-  const lowestS = Math.min(feed.first_s + (seconds * view.heightPx) / 4, feed.last_s);
+  // Some history stays in view, but longer rows must not push a paused view on.
+  const lowestS = Math.min(feed.first_s + (seconds * view.heightPx) / 4, Math.max(topS(), feed.first_s), feed.last_s);
   const endS = Math.max(timeS, lowestS);
   if (endS >= feed.last_s && !isOver() && seconds === rowS()) goLive();
   else change({ heldRowS: seconds === view.rowS ? null : seconds, endS: endS < feed.last_s ? endS : null });
