@@ -10,6 +10,7 @@ from hydrotone.algorithms.beams.modes import Modes
 from hydrotone.algorithms.beams.nulling import null
 from hydrotone.algorithms.bearings.aperture import Aperture
 from hydrotone.algorithms.bearings.arrival import Arrival
+from hydrotone.algorithms.bearings.verdict import WORST_ERROR_RAD
 from hydrotone.algorithms.detect.lofar import LongSpectra
 from hydrotone.algorithms.ignore import MAINS
 
@@ -24,6 +25,7 @@ class Field:
     def __init__(self, positions: RealArray, sound_speed: float, long: LongSpectra) -> None:
         self.long, self.aperture = long, Aperture(positions)
         self.offsets = ((positions - positions.mean(axis=0)) * (math.tau / sound_speed)).astype(np.float32)  # rad/Hz
+        self._length_rad_hz = self.aperture.length_m * math.tau / sound_speed
         level = self.offsets[:, :2] * (not self.aperture.vertical)
         self._level_moments = level.T @ level / len(level)
         self.modes = Modes(len(positions), len(positions), long.points, long.whole_cell)
@@ -61,8 +63,13 @@ class Field:
     def arrival(self, frequency_hz: float, slowness: RealArray) -> Arrival:
         return Arrival(slowness[:2], self._level_moments * frequency_hz**2)
 
-    def amplitudes(self, frequency_hz: float, slowness: RealArray) -> ComplexArray:
-        """A plane wave as the input has it. One that is nearly in phase, or nearly on the horizon, is made so."""
+    def amplitudes(self, frequency_hz: float, slowness: RealArray, doubt_rad: float) -> ComplexArray:
+        """A plane wave as the input has it. One that is nearly in phase, or nearly on the horizon, is made so.
+
+        `doubt_rad` is the rms error of its phases. If that leaves no direction worth giving, the amplitudes are zero.
+        """
+        if doubt_rad > WORST_ERROR_RAD * frequency_hz * self._length_rad_hz:
+            return np.zeros(len(self.gains), np.complex64)
         if MAINS.covers(frequency_hz) and np.std(frequency_hz * self.offsets @ slowness) < _NEARLY_RAD:
             return self.gains.astype(np.complex64)  # so that hum is known for what it is
         level = slowness[:2] / max(float(np.linalg.norm(slowness[:2])), 1e-9)

@@ -1,5 +1,6 @@
 """A line that is followed in a beam of its own, which turns with it."""
 
+import math
 from collections import deque
 from dataclasses import replace
 
@@ -16,7 +17,8 @@ from hydrotone.algorithms.detect.noise import COARSE
 
 _RIVAL_STRENGTH = 1e4  # a null deeper than 40 dB would be finer than a rival's bearing is known
 _QUICKEST, _SLOWEST = 2, 24  # spectra over which a slowness is averaged: as many as its level needs, within these
-_FIRST_TURNS = 3
+_AVERAGED_SNR = 15.0  # a fainter line is averaged until its slowness is about as good as that of one spectrum of this
+_FIRST_TURNS = 3  # for a strong line, which bring it from the nearest beam to within a tenth of one
 _LONGEST_STEP_RAD = 0.5  # rms phase across the array, so that noise cannot throw a beam off its lobe
 _LEAST_MOMENT = 0.1  # rad^2: it holds still the parts of a slowness that the array cannot measure
 _LONGEST_SLOWNESS = 1.1  # for a wrong speed of sound
@@ -85,7 +87,8 @@ class BeamLine:
 
     def _measure(self, end_s: float) -> bool:
         field, hz = self._field, float(self._field.hz(self.place))
-        if not self.long.measure(end_s, field.amplitudes(hz, self.slowness)):
+        doubt_rad = 1 / math.sqrt(2 * max(self.long.usual_snr, _AVERAGED_SNR))
+        if not self.long.measure(end_s, field.amplitudes(hz, self.slowness, doubt_rad)):
             return False
         # The ratio that users know is that at a hydrophone.
         line, floor = self.long.measured, float(field.long.noise.floor.take(self.place // COARSE, mode="clip"))

@@ -16,6 +16,8 @@ from hydrotone.algorithms.detect.noise import COARSE
 from hydrotone.algorithms.detect.spectra import NOISE_SPECTRA
 from hydrotone.algorithms.resample.layout import Layout
 
+_ANYWHERE_RAD = 0.5  # the rms phase error of a line that is known only to lie in the beam
+
 
 class Heard(NamedTuple):
     lines: list[Measurement]
@@ -74,6 +76,6 @@ class Listener:
             end_s=line.end_s - self._delay / float(self._layout.rate),
             snr=line.power / float(field.long.noise.floor.take(place // COARSE, mode="clip")),
             beam_snr=line.snr,
-            amplitudes=field.amplitudes(hz, self._slowness)[None],
+            amplitudes=field.amplitudes(hz, self._slowness, _ANYWHERE_RAD)[None],
             arrival=field.arrival(hz, self._slowness),
         )

@@ -1,4 +1,4 @@
-"""The sources round an array: where they are, how loud, and which of them are worth SBL."""
+"""The sources round an array: where they are, and how loud."""
 
 import math
 from dataclasses import astuple

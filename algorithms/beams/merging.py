@@ -73,7 +73,11 @@ def short_lines(mean: Lines, steered: list[Heard], long: list[Measurement], wind
     for line, beam in sorted(heard, key=lambda each: -each[0].power):
         near = in_beams.near(line, reach_hz)
         others = mean_short.near(line, reach_hz) + [each for each in near if _is_apart(each, line)]
-        others += [each for each in mean_long.near(line, reach_hz) if _ECHO_SHARE * each.power > line.power]
+        others += [
+            each
+            for each in mean_long.near(line, reach_hz)
+            if each.snr > _CLEAR_SNR or _ECHO_SHARE * each.power > line.power
+        ]
         others += [each for each, own in kept if own is not beam]
         if any(_could_leak(other, line, window_s) for other in others):
             continue

@@ -15,7 +15,7 @@ _PHASE_VARIANCE = 0.005  # rad^2: hydrophones and their positions are never trus
 _LEAST_MARGIN = 0.02  # of fit: errors that channels share do not average out, however many there are
 _CHANCE = 0.003  # that random phases pass for a plane wave, given enough channels
 _ENOUGH_FIT = 0.8  # with few channels, no fit is beyond chance
-_WORST_ERROR_RAD = np.radians(15)
+WORST_ERROR_RAD = np.radians(15)
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Verdict:
         (east, north, up), ambiguity = self._choose(lobes, support)
         level = float(np.hypot(east, north))
         sensitivity = aperture.along @ lobes.moments @ aperture.along * (1 if aperture.vertical else level**2)
-        if self._variance(lobes) > self.channels * sensitivity * _WORST_ERROR_RAD**2:
+        if self._variance(lobes) > self.channels * sensitivity * WORST_ERROR_RAD**2:
             return Direction()
         elevation_deg = float(np.degrees(np.arctan2(up, level)))
         if aperture.vertical:
