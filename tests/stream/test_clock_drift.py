@@ -7,10 +7,8 @@ import pytest
 
 from hydrotone.stream import analyze
 from hydrotone.stream.store.reader import Store
-from hydrotone.tools.display.answers import Question
-from hydrotone.tools.display.stored import StoredFolder
 from tests.analysed import write
-from tests.display import question_about
+from tests.display import ask_desk, desk_of
 from tests.seas import RATE, add_line, noise
 from tests.stored import MIDNIGHT, record, windows
 
@@ -28,17 +26,17 @@ def test_events_and_the_display_agree_with_the_detections(tmp_path):
     utcs = dict(zip(results.detections.end_s, results.detections.utc, strict=True))
     assert utcs[44] - utcs[15] == pytest.approx(26, abs=1)
 
-    store, shown = Store(tmp_path / "out"), StoredFolder(tmp_path / "out")
+    store, shown = Store(tmp_path / "out"), desk_of(tmp_path / "out")
     run = store.runs()[0].run
     for (ship,) in results.events, store.episodes(run):
         assert (ship.start_utc, ship.end_utc) == pytest.approx((utcs[ship.start_s], utcs[ship.end_s]), abs=1e-3, rel=0)
     ends = [event for event in store.events(run) if event.event == "track_end"]
     assert [event.utc for event in ends] == [utcs[event.end_s] for event in ends] != []
     for time_s in (15, 25, 44):
-        reply = shown.answer(question_about(shown.answer(Question()), end_s=time_s, details=True))
+        reply = ask_desk(shown, end_s=time_s, details=True)
         assert reply["utc"] == pytest.approx(utcs[time_s], abs=1e-3, rel=0)
 
 
 def test_the_stored_display_has_utc_though_a_pipe_had_none_at_first(tmp_path):
     record(tmp_path, chain(windows(0, 3), windows(2.55, 8, epoch=MIDNIGHT)))
-    assert StoredFolder(tmp_path).answer(Question())["utc"] == pytest.approx(MIDNIGHT + 8)
+    assert ask_desk(desk_of(tmp_path), details=True)["utc"] == pytest.approx(MIDNIGHT + 8)

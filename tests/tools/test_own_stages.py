@@ -10,9 +10,8 @@ from hydrotone.stream.core.kinds import TONALS
 from hydrotone.stream.stages import Gram, Stage, StageSpec
 from hydrotone.stream.store.reader import Store
 from hydrotone.tools.bench._system import running
-from hydrotone.tools.display.answers import Question
-from hydrotone.tools.display.stored import StoredFolder
 from tests.analysed import hydrotone, read_table, tones, write
+from tests.display import ask_desk, desk_of
 from tests.live import START_S, free_endpoint
 from tests.own_stages import EXAMPLE, ROOT, offer
 
@@ -49,7 +48,7 @@ def test_a_stage_is_published_stored_exported_and_drawn(tmp_path, env):
     assert (len(rows), rows[-1]["lines"], len(read_table(out / "export" / "levels.csv"))) == (6, "2", 1)
     plain, beam = (np.load(out / "export" / name)["over_db"] for name in ("excess.npz", "excess-beam2.npz"))
     np.testing.assert_allclose(beam, plain + 10, atol=0.51)
-    shown = StoredFolder(out).answer(Question())
+    shown = ask_desk(desk_of(out), details=True)
     assert (shown["axes"]["excess"]["title"], shown["tables"]["crowd"]["cells"]["lines"]) == ("Excess", 2)
 
 
