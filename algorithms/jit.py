@@ -12,6 +12,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered so that they vectorise, but NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+# A call would go to one copy of a kernel in the process that compiled it, and to another in those that load it. The
+# copies may order their sums differently, so the first run would differ from the rest in the last digits.
+_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "forceinline": True}
 
 
 def kernel(function: Function) -> Function:
@@ -20,7 +23,7 @@ def kernel(function: Function) -> Function:
     A kernel calls only kernels of its own file: Numba's cache does not notice a change in another one.
     """
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError as error:  # nothing is compiled yet, so this is Numba finding no place for its cache
         raise PermissionError(
             "compiled kernels cannot be kept, since the package and the home folder are read-only: "
