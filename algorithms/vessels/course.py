@@ -7,7 +7,7 @@ import numpy as np
 
 from hydrotone.algorithms.arrays import RealArray
 
-_TOP_DB = 3.0
+_TOP_DB, _LEAST_TOP_DB = 3.0, 0.3  # the second is the flutter of a steady level
 _SPEEDS_M_S = (1.0, 30.0)
 _SEEN_TURNS = 1.5  # each side of the closest point, by when the shift is 83 % of all that it will be
 _DOPPLER_MISFIT = 0.08  # of the greatest shift: an engine that wanders by more makes speed and range a guess
@@ -48,7 +48,9 @@ def loudest_s(time_s: RealArray, level_db: RealArray) -> float:
     top = int(smooth_db.argmax())
     low = np.flatnonzero(smooth_db < smooth_db[top] - 2 * _TOP_DB)
     near = slice(low[low < top].max(initial=0), low[low > top].min(initial=len(time_s)))
-    return float(np.average(time_s[near], weights=np.maximum(smooth_db[near] - smooth_db[top] + _TOP_DB, 0)))
+    # Where the audio cuts one side of the top short, the other is cut at that level too, or it would pull the middle.
+    cut_db = max(smooth_db[top] - _TOP_DB, *smooth_db[near][[0, -1]] - _LEAST_TOP_DB)
+    return float(np.average(time_s[near], weights=np.maximum(smooth_db[near] - cut_db, 0)))
 
 
 def is_hump(time_s: RealArray, level_db: RealArray) -> bool:

@@ -11,6 +11,7 @@ import pytest
 from hydrotone.algorithms.demon import modulation_spectrum, propeller_rates
 from hydrotone.algorithms.harmonics import Families, Tone
 from hydrotone.algorithms.simulate import Line, Ship, random_ship
+from hydrotone.algorithms.vessels.course import loudest_s
 from hydrotone.algorithms.vessels.lines import Tonal
 from hydrotone.algorithms.vessels.watch import Vessels
 
@@ -293,3 +294,10 @@ def test_memory_stays_bounded_under_endless_new_lines():
         if time_s % 90 == 0:
             sizes.append(len(pickle.dumps(vessels)))
     assert max(sizes[14:]) < 1.25 * max(sizes[:14])
+
+
+@pytest.mark.parametrize(("closest_s", "told_s"), [(-40, 0), (30, 30), (150, 150), (270, 270), (340, 300)])
+def test_the_end_of_the_audio_does_not_push_the_loudest_moment_inwards(closest_s, told_s):
+    time_s = np.arange(0.0, 301.0, 2.0)
+    level_db = -20 * np.log10(np.hypot(500, 5 * (time_s - closest_s)))
+    assert loudest_s(time_s, level_db) == pytest.approx(told_s, abs=5)
