@@ -130,8 +130,10 @@ class Store:
         details = next(each.details for each in told if each.details["vessel"] == passage.vessel)
         if "lines_hz" in details:
             return details["lines_hz"], details["lines_db"]
-        near = self.detections(run, passage.peak_s - _NEAR_PEAK_S, passage.peak_s + _NEAR_PEAK_S, max_rows=1)
-        rows = sorted(near, key=lambda row: row.frequency_hz)
+        near = self.detections(run, passage.peak_s - _NEAR_PEAK_S, passage.peak_s + _NEAR_PEAK_S)
+        # All at one moment if they can be, since the Doppler shift changes fastest here and would spoil their ratios.
+        nearest = {row.track: row for row in sorted(near, key=lambda row: -abs(row.end_s - passage.peak_s))}
+        rows = sorted(nearest.values(), key=lambda row: row.frequency_hz)
         return [row.frequency_hz for row in rows], [row.level_db for row in rows]
 
     def presence(self, run: str) -> list[Hour]:

@@ -46,6 +46,16 @@ def test_its_events_give_a_table_of_vessels_and_a_signature(folder):
     assert store.passage_lines("a", passage) == ([10.5], [-40])
 
 
+def test_its_signature_has_all_lines_at_the_closest_point_and_not_each_at_its_loudest(folder):
+    with closing(sqlite3.connect(folder / "hydrotone-2024-06-02.sqlite")) as database, database:
+        database.execute(
+            "INSERT INTO detections (run_id, start_s, end_s, frequency_hz, level_db, track) "
+            "VALUES (1, 9, 10, 10.4, -30, 1)"
+        )
+    store = Store(folder)
+    assert store.passage_lines("a", *store.passages("a")) == ([10.5], [-40])
+
+
 def test_a_detection_is_a_named_tuple_in_the_order_of_the_table(folder):
     (row,) = Store(folder).detections("a")
     export(Store(folder), "csv", folder / "export")
