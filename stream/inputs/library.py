@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import time
+import unicodedata
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
@@ -71,9 +72,9 @@ class Library:
         name = checked_name(name)
         sql = f"REPLACE INTO signatures (name, added, signature, {', '.join(Origin._fields)}) VALUES (?,?,?,?,?,?,?)"
         with self._open("rwc") as database:
-            if database.execute("SELECT count(*) FROM signatures").fetchone()[0] >= MOST_SIGNATURES:
-                raise UserError(f"{self.path} is full, at {MOST_SIGNATURES} signatures: remove some, or begin another")
             added = database.execute(sql, (name, time.time(), json.dumps(asdict(signature)), *origin))
+            if database.execute("SELECT count(*) FROM signatures").fetchone()[0] > MOST_SIGNATURES:  # which undoes it
+                raise UserError(f"{self.path} is full, at {MOST_SIGNATURES} signatures: remove some, or begin another")
             return Entry(added.lastrowid or 0, name, origin, signature)
 
     def remove(self, numbers: list[int]) -> None:
@@ -108,7 +109,8 @@ class Library:
 
 
 def checked_name(text: str) -> str:
-    name = " ".join(text.split())
+    """In one spelling: two that look alike would be rivals for one ship, and neither would be sure."""
+    name = unicodedata.normalize("NFC", " ".join(text.split()))
     if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
         raise UserError(f"a vessel's name must be 1 to {LONGEST_NAME} printable characters")
     return name

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 from hydrotone.stream.core.errors import UserError
@@ -18,6 +19,7 @@ from hydrotone.stream.net import wire
 log = logging.getLogger(__name__)
 
 MOST_RUNNING = 32
+_HEAD_BYTES = 256  # as far as Linux looks for an interpreter
 _TOLD = ("vessel_start", "vessel_end", "gap")
 
 
@@ -31,7 +33,24 @@ def command_of(text: str) -> list[str]:
     if not words or not (program := shutil.which(os.path.expanduser(words[0]))):  # noqa: PTH111 (keeps ./)
         cure = "give the path of an executable file, as in ./alarm.sh, or a command such as 'python alarm.py'"
         raise UserError(f"--on-event: cannot run {text!r}: {cure}")
+    if os.name != "nt" and (fault := _script_fault(program)):
+        raise UserError(f"--on-event: cannot run {program}: {fault}")
     return [program, *words[1:]]
+
+
+def _script_fault(program: str) -> str | None:
+    """Such a script looks executable, and would fail only once there is an alarm to raise."""
+    if not os.access(program, os.R_OK):
+        return None
+    with Path(program).open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    if not head.startswith(b"#!"):
+        return None if b"\0" in head else "begin it with a line such as #!/bin/sh"
+    first = head[2:].partition(b"\n")[0]
+    if first.endswith(b"\r"):
+        return "it has Windows line ends, so save it with LF"
+    interpreter = os.fsdecode(b"".join(first.split()[:1]))
+    return None if shutil.which(interpreter) else f"its first line names {interpreter!r}, which is not there"
 
 
 class Alarms:

@@ -11,10 +11,11 @@ from dataclasses import replace
 import pytest
 
 from hydrotone.algorithms.simulate import Line, Propeller, Sea, Ship, ring_array
+from hydrotone.algorithms.vessels.signature import Signature
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.kinds import Status
 from hydrotone.stream.core.message import Message
-from hydrotone.stream.inputs.library import Library
+from hydrotone.stream.inputs.library import Library, Origin
 from hydrotone.stream.live.alarms import MOST_RUNNING, Alarms
 from tests.analysed import hydrotone, read_table, tones, write
 from tests.live import START_S, eventually, free_endpoint
@@ -158,3 +159,28 @@ def test_programs_that_hang_do_not_pile_up(caplog):
 def test_a_program_that_cannot_run_is_refused(text):
     with pytest.raises(UserError, match="--on-event"):
         Alarms(text)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no #! line")
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(b"echo hello\n", "#!/bin/sh"), (b"#!/bin/sh\r\necho\r\n", "line ends"), (b"#!/no/such/sh -e\n", "/no/such/sh")],
+)
+def test_a_script_that_would_fail_at_the_first_alarm_is_refused_at_the_start(tmp_path, text, cause):
+    script = tmp_path / "alarm.sh"
+    script.write_bytes(text)
+    script.chmod(0o700)
+    with pytest.raises(UserError, match=cause):
+        Alarms(str(script))
+    script.write_text("#! /bin/sh -e\necho hello\n")
+    Alarms(str(script)).close()
+
+
+def test_a_name_has_one_spelling_and_a_full_library_can_still_rename(tmp_path, monkeypatch):
+    monkeypatch.setattr("hydrotone.stream.inputs.library.MOST_SIGNATURES", 2)
+    library, signature = Library(tmp_path / "ships"), Signature([10.0], [-40.0])
+    for vessel, name in (1, "\u00c5lesund"), (2, "Unknown"), (2, "A\u030alesund"):
+        library.add(name, Origin(None, "results", "run", vessel), signature)
+    with pytest.raises(UserError, match="full"):
+        library.add("Third", Origin(None, "results", "run", 3), signature)
+    assert [entry.name for entry in library.entries()] == ["\u00c5lesund"] * 2
