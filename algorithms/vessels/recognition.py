@@ -15,7 +15,7 @@ from hydrotone.algorithms.arrays import BoolArray, RealArray
 from hydrotone.algorithms.harmonics.combs import find_combs
 from hydrotone.algorithms.vessels.signature import Signature
 
-_STRANGER_ODDS = 6.0  # what one name must beat; each further name in the library is one more chance of a likeness
+STRANGER_ODDS = 6.0  # what one name must beat; each further name in the library is one more chance of a likeness
 _SPEED_SPREAD, _WIDEST_SPEED = 0.2, 0.5  # in the logarithm of a ship's rate, from one visit to another
 _FIXED_SPREAD = 0.003  # of a generator's, with what is left of the Doppler shift
 _RETURNS = 0.9  # the chance that a line of the poorer signature is in the richer
@@ -23,6 +23,10 @@ _LEVELS_ALIKE, _MOST_LEVEL_ODDS = 0.6, 4.0  # their correlation in other water; 
 _MACHINE_ODDS, _TOOTH_ODDS, _MISSING_ODDS = 4.0, 0.5, -1.0  # for lines outside the main comb
 _SAME_GEARING = 0.007
 _LOUDEST = 6
+# In `bench traffic` a stranger's RTFM likeness reaches 0.7, and a returning ship's starts there. The features show the
+# same lines once more, and a site's hum too, so they may only tip a close case.
+_RTFM_EVEN, _RTFM_SLOPE, _RTFM_ODDS = 0.7, 20.0, (-3.0, 2.0)
+_RTFM_FEWEST_LINES = 5
 
 
 class Match(NamedTuple):
@@ -47,7 +51,7 @@ def closest(heard: Signature, known: Sequence[tuple[str, Signature]]) -> Match |
     if not odds:
         return None
     name = max(odds, key=odds.__getitem__)
-    total = np.logaddexp.reduce([_STRANGER_ODDS + math.log(len(odds)), *odds.values()])
+    total = np.logaddexp.reduce([STRANGER_ODDS + math.log(len(odds)), *odds.values()])
     return Match(name, round(math.exp(odds[name] - total), 3))
 
 
@@ -68,6 +72,7 @@ def likeness(one: Signature, other: Signature) -> float:
         scales.append(scale)
     elif one.fundamental_hz and other.fundamental_hz:
         odds += _MISSING_ODDS * 3  # unless one of them is a generator's
+    odds += _rtfm_odds(one, other)
     if not loose.any():
         return odds
     loudest_hz = hz[loose][np.argsort(-np.array(one.lines_db)[loose])[:_LOUDEST]]
@@ -75,10 +80,7 @@ def likeness(one: Signature, other: Signature) -> float:
 
 
 def rtfm_likeness(one: Signature, other: Signature) -> float | None:
-    """The share of their RTFM features that both have, each line where it was or moved with the speed.
-
-    It is a second opinion, and no part of the score: live, RTFM comes later than a passage's events, and may be shed.
-    """
+    """The share of their RTFM features that both have, each line where it was or moved with the speed."""
     if not (one.rtfm_db and other.rtfm_db):
         return None
     at, other_at = (np.linspace(*np.log(each.rtfm_band_hz), len(each.rtfm_db)) for each in (one, other))  # type: ignore[call-overload]
@@ -88,6 +90,17 @@ def rtfm_likeness(one: Signature, other: Signature) -> float | None:
     moved, stayed = (np.interp(at + each, other_at, other.rtfm_db, 0, 0) for each in (shift, 0.0))
     shared = np.minimum(own, np.maximum(moved, stayed))
     return round(float(shared @ own / max(own @ own, stayed @ stayed, 1e-9)), 3)
+
+
+def _rtfm_odds(one: Signature, other: Signature) -> float:
+    """Nothing for a ship with few lines, whose features are mostly the site's, or for features of unlike bands."""
+    if min(len(one.lines_hz), len(other.lines_hz)) < _RTFM_FEWEST_LINES or not (one.rtfm_db and other.rtfm_db):
+        return 0.0
+    if not np.allclose(one.rtfm_band_hz, other.rtfm_band_hz, rtol=0.05):
+        return 0.0
+    # Each one's share in the other differs, as a passage may have more lines than the next.
+    alike = max(rtfm_likeness(one, other) or 0.0, rtfm_likeness(other, one) or 0.0)
+    return float(np.clip(_RTFM_SLOPE * (alike - _RTFM_EVEN), *_RTFM_ODDS))
 
 
 def _fundamentals_hz(one: Signature, other: Signature) -> tuple[float, float] | None:

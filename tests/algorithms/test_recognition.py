@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hydrotone.algorithms.vessels.recognition import recognise
+from hydrotone.algorithms.vessels.recognition import likeness, recognise
 from hydrotone.algorithms.vessels.signature import Signature
 
 
@@ -44,3 +44,13 @@ def test_a_propeller_alone_or_one_of_two_sisters_is_not_named():
     assert recognise(again, [("ferry", before), ("sister", before)]) is None
     assert recognise(replace(again, lines_hz=[], lines_db=[], fundamental_hz=None), [("ferry", before)]) is None
     assert recognise(again, []) is None
+
+
+def test_rtfm_features_tip_the_odds_but_not_for_another_band_or_a_ship_without_lines():
+    random = np.random.default_rng(2)
+    plain = heard(random, hull(random))
+    low, high = (replace(plain, rtfm_db=db, rtfm_band_hz=[4.0, 250.0]) for db in ([20.0, 0.0], [0.0, 20.0]))
+    assert likeness(low, high) < likeness(low, plain) == likeness(plain, plain) < likeness(low, low)
+    assert likeness(low, replace(high, rtfm_band_hz=[4.0, 1000.0])) == likeness(plain, plain)
+    hum_alone = replace(low, lines_hz=[], lines_db=[], fundamental_hz=None)
+    assert likeness(hum_alone, hum_alone) == likeness(hum_alone, replace(hum_alone, rtfm_db=[]))

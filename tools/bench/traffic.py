@@ -1,23 +1,26 @@
 """Passages and names against simulated truth: ships are named, and some come back among strangers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hydrotone.algorithms.simulate import Line, Propeller, Sea, Ship, Water, ring_array
-from hydrotone.algorithms.vessels.recognition import recognise
+from hydrotone.algorithms.vessels.recognition import STRANGER_ODDS, likeness, recognise, rtfm_likeness
 from hydrotone.algorithms.vessels.signature import Signature
-from hydrotone.stream.core.kinds import PassageEvent
 from hydrotone.stream.inputs.sources.simulated import SeaSource
+from hydrotone.stream.offline import recorded
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.pipeline import process
+from hydrotone.stream.store.passages import Passage
+from hydrotone.stream.store.reader import Store
 from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.library import signature_of
 
 _RATE = 4000
-_SETTINGS = Settings(band=(0, 250), stride=0.25, rtfm=False)
 _CLOSEST_S, _AUDIBLE_S, _SCENE_S = 160.0, 130.0, 310.0
 _MAINS_AND_PUMP = tuple(Line(hz, 22.0) for hz in (50.0, 100.0, 150.0, 73.3, 146.6, 219.9))
 _WIND_DB = 60.0  # in an hour, which makes 1.1 dB in a scene
@@ -35,11 +38,12 @@ class Hull(NamedTuple):
 
 class Visit(NamedTuple):
     ship: Ship
-    told: list[PassageEvent]  # nearest first
+    told: list[Passage]  # nearest first
+    signature: Signature | None  # of the nearest, as `library add` keeps it
 
 
 def run(out: Path, quick: bool) -> list[Table]:
-    return score(*((1, 1, 0) if quick else (32, 22, 18)))
+    return score(1, 1, 0) if quick else [*score(32, 22, 18), rtfm_worth(_twice_heard(12))]
 
 
 def score(named: int, returning: int, strangers: int, seed: int = 0) -> list[Table]:
@@ -68,7 +72,7 @@ def _hull(random: np.random.Generator, is_toneless: bool) -> Hull:
     return Hull(propeller, gearing, {int(order): random.uniform(12, 30) for order in teeth}, generator)
 
 
-def visit(random: np.random.Generator, hull: Hull) -> Visit:
+def visit(random: np.random.Generator, hull: Hull, rtfm: bool = False) -> Visit:
     """At its own speed, range and loudness, in its own water, over hum and a rising wind."""
     pace, louder_db = random.uniform(0.88, 1.12), random.uniform(-5, 3)
     propeller = replace(hull.propeller, shaft_hz=hull.propeller.shaft_hz * pace, excess_db=9 + louder_db)
@@ -87,12 +91,18 @@ def visit(random: np.random.Generator, hull: Hull) -> Visit:
     depth_m = random.uniform(40, 150)
     water = Water(depth_m, depth_m * random.uniform(0.4, 0.9), random.uniform(4, 8))
     sea = Sea(_RATE, ring_array(1), [ship], int(random.integers(2**30)), _MAINS_AND_PUMP, wind_db=_WIND_DB, water=water)
-    return Visit(ship, sorted(passages_in(sea), key=lambda told: abs(told.peak_s - ship.closest_s)))
+    return _analysed(ship, sea, rtfm)
 
 
-def passages_in(sea: Sea) -> Iterator[PassageEvent]:
-    messages = process(SeaSource(sea, _SCENE_S), _SETTINGS)
-    return (message.body for message in messages if getattr(message.body, "event", None) == "vessel_end")
+def _analysed(ship: Ship, sea: Sea, rtfm: bool) -> Visit:
+    with TemporaryDirectory() as folder:
+        source, settings = SeaSource(sea, _SCENE_S), Settings(band=(0, 250), stride=0.25, rtfm=rtfm, out=Path(folder))
+        for _ in recorded(process(source, settings), source, settings):
+            pass
+        store = Store(folder)
+        run = store.runs()[0].run
+        told = sorted(store.passages(run), key=lambda each: abs(each.peak_s - ship.closest_s))
+        return Visit(ship, told, signature_of(store, run, told[0]) if told else None)
 
 
 def _passages(visits: Sequence[Visit]) -> Table:
@@ -122,16 +132,43 @@ def _off(found: float | None, true: float | None) -> float | None:
 
 
 def _names(first: Sequence[Visit], again: dict[int, Visit]) -> Table:
-    known = [(str(number), _signature(visit)) for number, visit in enumerate(first) if visit.told]
+    known = [(str(number), visit.signature) for number, visit in enumerate(first) if visit.signature]
     counts = {name: [0, 0, 0] for name in ("Returning, with lines", "Returning, without lines", "Strangers")}
     for number, visit in again.items():
-        match = recognise(_signature(visit), known) if visit.told else None
+        match = recognise(visit.signature, known) if visit.signature else None
         name = "Strangers" if number >= len(first) else f"Returning, with{'' if visit.ship.lines else 'out'} lines"
         counts[name][2 if not match else 0 if match.name == str(number) else 1] += 1
     header = ["Ships", "Named rightly", "Named wrongly", "Left unnamed"]
     return Table(f"Names, from a library of {len(known)}", header, [[name, *row] for name, row in counts.items()])
 
 
-def _signature(visit: Visit) -> Signature:
-    told = visit.told[0]
-    return Signature(told.lines_hz, told.lines_db, told.fundamental_hz, told.shaft_hz, told.blades)
+def _twice_heard(count: int) -> list[list[Signature]]:
+    random = np.random.default_rng(1)
+    hulls = (_hull(random, is_toneless=False) for _ in range(count))
+    pairs = ([visit(random, hull, rtfm=True).signature for _ in range(2)] for hull in hulls)
+    return [[first, again] for first, again in pairs if first and again]
+
+
+def rtfm_worth(pairs: Sequence[Sequence[Signature]]) -> Table:
+    """Each ship's second visit against every first one. Also without the propeller, as most real ones are."""
+    is_own = np.eye(len(pairs), dtype=bool)
+    rtfm = np.array([[rtfm_likeness(again, first) or 0.0 for first, _ in pairs] for _, again in pairs])
+    scores = {"RTFM likeness alone": rtfm}
+    left_out: dict[str, dict[str, Any]] = {
+        "Lines": {"shaft_hz": None, "blades": None, "rtfm_db": []},
+        "Lines and RTFM": {"shaft_hz": None, "blades": None},
+        "Lines and propeller": {"rtfm_db": []},
+        "Lines, propeller and RTFM": {},
+    }
+    for name, changes in left_out.items():
+        these = [[replace(each, **changes) for each in pair] for pair in pairs]
+        odds = np.array([[likeness(again, first) for first, _ in these] for _, again in these])
+        scores[name] = odds - STRANGER_ODDS - np.log(len(pairs))
+    rows: list[list[str | float]] = []
+    for name, each in scores.items():
+        own, others = each[is_own], each[~is_own]
+        named = "" if each is rtfm else int(np.sum(own > 0))
+        first = int(np.sum(each.argmax(axis=1) == np.arange(len(pairs))))
+        rows.append([name, first, named, f"{own.min():.2f}", f"{others.max():.2f}"])
+    header = ["Compared by", "Own ship nearest", "Named", "Lowest for its own ship", "Highest for another"]
+    return Table(f"What RTFM features add, for {len(pairs)} ships that return", header, rows)
