@@ -71,7 +71,8 @@ class Source:
     def runs_with(self, other: "Source", time_s: float) -> bool:
         """Whether the two share a beam, and their courses will not soon part them."""
         reach_deg = max(self.half_width_deg + other.half_width_deg, _NARROWEST_DEG)
-        return all(abs(self.turn_to(other.course.at(at_s), at_s)) < reach_deg for at_s in (time_s, time_s + _PARTING_S))
+        drift_deg = abs(self.course.slope - other.course.slope) * _PARTING_S
+        return abs(self.turn_to(other.course.at(time_s), time_s)) < reach_deg and drift_deg < reach_deg / 2
 
     def steer(self, contacts: list[Contact], time_s: float) -> None:
         course, weights = self.course, [contact.error_deg**-2 for contact in contacts]

@@ -39,6 +39,7 @@ class Facts:
     fundamental_hz: float | None
     bearing_deg: float | None
     shaft_hz: float | None
+    blade_hz: float | None
     blades: int | None
     speed_m_s: float | None
     closest_m: float | None
@@ -61,7 +62,8 @@ def describe(passage: Passage, sea: Sound, others: Sequence[Passage], sound_spee
     heard = sea.past.rows(start_s, end_s)
     own = np.concatenate([heard[:0], *(sound.past.rows(start_s, end_s) for sound in passage.sounds)])
     own = own[own[:, 0].argsort()]
-    peak_s, course = _closest(passage, chorus, own if len(own) else heard, bool(others), sound_speed_m_s)
+    noise, is_shared = (own, False) if len(own) else (heard, bool(others))
+    peak_s, course = _closest(passage, chorus, noise, is_shared, sound_speed_m_s)
     peak_s = _outside_gaps(min(max(peak_s, start_s), end_s), heard[:, 0], sea.past.step_s)
 
     present = _levels_near(chorus, peak_s)
@@ -89,6 +91,7 @@ def describe(passage: Passage, sea: Sound, others: Sequence[Passage], sound_spee
         fundamental_hz=next(iter(fundamentals_hz), None),
         bearing_deg=mean_deg([*bearings_deg, _bearing_at(own[:, [0, 2]], peak_s)]),
         shaft_hz=rates.shaft_hz,
+        blade_hz=rates.blade_hz,
         blades=rates.blades,
         speed_m_s=course and course.speed_m_s,
         closest_m=course and course.closest_m,

@@ -88,6 +88,10 @@ class Passage:
         """A line that is only assumed to be background is its if the two came together."""
         return not line.background or line.first_s >= self.start_s - QUIET_S
 
+    def may_become(self, sound: Sound, time_s: float) -> bool:
+        """Not while it is another source, nor one that was long heard beside that."""
+        return not any(own.is_heard(time_s) or sound.first_s < own.last_s - QUIET_S for own in self.sounds)
+
     def hear_family(self, family: int, time_s: float, lines: Sequence[KnownLine]) -> None:
         if family not in self.engines:
             self.engines[family] = Engine(min(line.first_s for line in lines))

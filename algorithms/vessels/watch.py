@@ -63,7 +63,7 @@ class Vessels:
             sound.rhythm.hear(*span_s, spectrum, rates)
 
     def hear_sources(self, time_s: float, sources: Mapping[int, tuple[float, float]]) -> None:
-        """Each one's level and bearing. One that has only changed its number goes on as it was."""
+        """Each one's broadband level and bearing. One that has only changed its number goes on as it was."""
         known, self._sources = self._sources, {}
         for number, (_, bearing_deg) in sources.items():
             if number in known and (known[number].is_near(bearing_deg) or not known[number].is_heard(time_s)):
@@ -178,6 +178,9 @@ class Vessels:
             self._sources = {number: sound for number, sound in self._sources.items() if sound is not source}
         elif source:
             bearing_deg = source.bearing_deg
+            # Background that it has only passed in front of is left behind.
+            left = (line for line in heard if line.background and line.now.family is None)
+            passage.release([line for line in left if apart_deg(line.now.bearing_deg, bearing_deg) > APART_DEG])
         passage.bearing_deg = passage.bearing_deg if bearing_deg is None else bearing_deg
         if len(telling) > 1:
             passage.hear(self._time_s)
@@ -196,7 +199,7 @@ class Vessels:
             passage = next((each for each in self._passages if sound in each.sounds), None)
             has_propeller = sound.rhythm.is_heard(self._time_s)
             if not passage:
-                free = (each for each in self._passages if not any(s.is_heard(self._time_s) for s in each.sounds))
+                free = (each for each in self._passages if each.may_become(sound, self._time_s))
                 passage = self._under_way(sound.bearing_deg, free)
                 if not passage and (has_propeller or sound.is_under_way):
                     passage = self._open(sound.since_s, sound.bearing_deg)

@@ -125,6 +125,7 @@ class PassageEvent:
     bearing_deg: float | None
     peak_db_re_1upa: float | None = None
     shaft_hz: float | None = None
+    blade_hz: float | None = None
     blades: int | None = None
     speed_m_s: float | None = None
     closest_m: float | None = None

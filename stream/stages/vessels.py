@@ -48,7 +48,7 @@ class VesselStage(Stage):
         if isinstance(body, Rhythm):
             self._rhythms.append(message)  # type: ignore[arg-type]
         elif isinstance(body, Sources):
-            located = {s.source: (s.level_db, s.bearing_deg) for s in body.sources if s.bearing_deg is not None}
+            located = {s.source: (s.snr_db, s.bearing_deg) for s in body.sources if s.bearing_deg is not None}
             self._vessels.hear_sources((message.start_s + message.end_s) / 2, located)
         else:
             yield from self._tell(self._hear_lines(message, body), message)

@@ -31,6 +31,7 @@ class Passage(NamedTuple):
     fundamental_hz: float | None
     lines: int
     shaft_hz: float | None
+    blade_hz: float | None
     blades: int | None
     bearing_deg: float | None
     speed_m_s: float | None

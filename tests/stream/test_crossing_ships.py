@@ -38,3 +38,16 @@ def test_ships_that_cross_in_bearing_keep_their_own_lines_and_shaft_rates(tmp_pa
         assert {round(hz / truth.fundamental_hz, 1) for hz in own_hz} == {
             round(line.frequency_hz / truth.fundamental_hz) for line in truth.lines
         }
+
+
+def test_a_ship_that_passes_in_front_of_a_moored_source_leaves_its_lines_behind(tmp_path):
+    moored = Ship(tuple(Line(hz, 25) for hz in (312.0, 387.3, 441.7)), closest_bearing_deg=235)
+    engine = tuple(Line(21.2 * order, 30) for order in (3, 5, 7, 9, 11))
+    ship = Ship(engine, Propeller(3, 4), 21.2, 30, 260, closest_bearing_deg=220, speed_m_s=5.2, audible_s=80)
+    np.savetxt(tmp_path / "ring.csv", 2 * ring_array(8), delimiter=",", header="x,y,z", comments="")
+    audio = Sea(1250, 2 * ring_array(8), [moored, ship]).read(135 * 1250)
+    results = analyze(audio, 1250, band=(0, 500), array=tmp_path / "ring.csv", rtfm=False)
+    (vessel,) = results.vessels
+    assert abs(vessel.peak_s - 30) < 8
+    assert results.tracks.frequency_hz[results.tracks.vessel == vessel.vessel].max() < 300
+    assert set(results.tables["sources"].source) == {1, 2}

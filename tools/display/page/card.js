@@ -51,6 +51,7 @@ function facts(passage) {
     ["Range then", range && `${fixed(range, 0)} m`],
     ["Speed", speed && `${fixed(speed, 1)} m/s, ${fixed(KNOTS_PER_M_S * speed, 1)} knots`],
     ["Shaft", shaft ? `${fixed(shaft, 2)} Hz, ${fixed(60 * shaft, 0)} rpm` : "not known"],
+    ["Blade rate", passage.blade_hz && `${fixed(passage.blade_hz, 2)} Hz`],
     ["Blades", blades && String(blades)],
     ["Fundamental", passage.fundamental_hz && `${fixed(passage.fundamental_hz, 2)} Hz`],
     ["Evidence", passage.evidence?.replaceAll(" ", ", ")],
