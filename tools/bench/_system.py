@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import numpy as np
 import psutil
 import zmq
 
@@ -49,15 +50,20 @@ def nodes_of(supervisor: psutil.Process) -> dict[str, psutil.Process]:
 
 
 @contextmanager
-def feeding(audio: RealArray, rate: float) -> Iterator[str]:
-    """Publish `audio` as raw samples in real time, again and again. Gives the endpoint."""
-    size, stop = round(FRAME_S * rate), threading.Event()
-    frames = [audio[start : start + size].tobytes() for start in range(0, len(audio) - size + 1, size)]
+def feeding(audio: RealArray, rate: float, shuffled: bool = False) -> Iterator[str]:
+    """Publish `audio` as raw samples in real time, again and again. Gives the endpoint.
+
+    Noise that repeats is a comb of lines. If the channels differ only in their noise, have them `shuffled` each frame.
+    """
+    size, stop, random = round(FRAME_S * rate), threading.Event(), np.random.default_rng(0)
+    frames = [audio[start : start + size] for start in range(0, len(audio) - size + 1, size)]
 
     def send(publisher: zmq.Socket[bytes]) -> None:
         began, sent = time.monotonic(), 0
         while not stop.wait(max(0.0, began + (sent + 1) * size / rate - time.monotonic())):
-            publisher.send(frames[sent % len(frames)], copy=False)
+            frame = frames[sent % len(frames)]
+            frame = frame.take(random.permutation(frame.shape[1]), axis=1) if shuffled else frame
+            publisher.send(frame.tobytes(), copy=False)
             sent += 1
 
     with zmq.Context() as context, context.socket(zmq.PUB) as publisher:

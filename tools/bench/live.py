@@ -16,13 +16,13 @@ from hydrotone.tools.bench.harness import Table
 
 RATE = 48_000
 LINES_HZ = (62, 124, 186, 248, 310, 415, 587, 733, 851, 961)
-CLIP_S = 10  # far longer than a window and its integration, or the repeated noise would itself be lines
+CLIP_S = 10
 
 
 def run(out: Path, quick: bool) -> list[Table]:
-    channels, seconds = (8, 3) if quick else (120, 600)
+    channels, seconds = (8, 3) if quick else (120, 150)
     endpoint = f"tcp://{free_address()}"
-    with tempfile.TemporaryDirectory(dir=out) as folder, feeding(_clip(channels), RATE) as feed:
+    with tempfile.TemporaryDirectory(dir=out) as folder, feeding(_clip(channels), RATE, shuffled=True) as feed:
         write_demo_array(Path(folder, "array.csv"), channels)
         places = ["--publish", endpoint, "--http", free_address(), "--out", Path(folder, "store")]
         samples = ["--rate", RATE, "--input-channels", channels, "--array", Path(folder, "array.csv")]
