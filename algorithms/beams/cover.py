@@ -50,16 +50,16 @@ def cover(aperture: Aperture, low: float, high: float) -> Cover | None:
 def _along_a_line(aperture: Aperture, axis: RealArray, span: float, low: float, high: float) -> RealArray:
     """From broadside outward, without those that only repeat a nearer one, as they do above the aliasing frequency."""
     count = min(math.floor(span / _ON_A_LINE + 0.5), 4 * _MOST)
-    steps = np.array(sorted(range(-count, count + 1), key=abs)) * (_ON_A_LINE / max(span, _ON_A_LINE))
-    turns = np.outer(_ON_A_LINE / max(span, _ON_A_LINE) * np.arange(2 * count + 1), aperture.positions @ axis)
+    apart = _ON_A_LINE / max(span, _ON_A_LINE)
+    turns = np.outer(apart * np.arange(2 * count + 1), aperture.positions @ axis)
     # Whether two beams so many steps apart are alike, at each of a few wavenumbers.
     alike = [abs(np.exp(1j * k * turns).mean(axis=1)) ** 2 > math.exp(-((_ON_A_LINE / 2) ** 2)) for k in (high, low)]
     alike[1][: round(high / max(low, 1e-9))] = False  # neighbours are alike at the lower one, but are no aliases
-    order, kept = sorted(range(-count, count + 1), key=abs), list[int]()
-    for step in order:
+    kept: list[int] = []
+    for step in sorted(range(-count, count + 1), key=abs):
         if not all(each[abs(np.array(kept, int) - step)].any() for each in alike):
             kept.append(step)
-    return np.outer(steps[np.isin(order, kept)], axis)
+    return np.outer(np.array(kept) * apart, axis)
 
 
 def _round_the_horizon(scaled_axes: RealArray) -> RealArray:

@@ -12,6 +12,7 @@ from hydrotone.algorithms.bearings.aperture import Aperture
 from hydrotone.algorithms.bearings.arrival import Arrival
 from hydrotone.algorithms.bearings.verdict import WORST_ERROR_RAD
 from hydrotone.algorithms.detect.lofar import LongSpectra
+from hydrotone.algorithms.detect.noise import COARSE
 from hydrotone.algorithms.ignore import MAINS
 
 _GAIN_POINTS = 4000  # that measure each channel's gain to 1 %
@@ -48,6 +49,10 @@ class Field:
 
     def hz(self, place: ArrayLike) -> RealArray:
         return np.asarray(self.long.first_hz + self.long.step_hz * np.asarray(place))
+
+    def floor_at(self, place: int) -> float:
+        """The noise in 1 Hz at the hydrophones, summed over them."""
+        return float(self.long.noise.floor.take(place // COARSE, mode="clip"))
 
     def steering(self, frequency_hz: ArrayLike, slownesses: RealArray) -> ComplexArray:
         """Plane waves of amplitude 1 on the good channels: the frequencies' shape, by the slownesses', by channels."""

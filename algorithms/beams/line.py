@@ -91,7 +91,7 @@ class BeamLine:
         if not self.long.measure(end_s, field.amplitudes(hz, self.slowness, doubt_rad)):
             return False
         # The ratio that users know is that at a hydrophone.
-        line, floor = self.long.measured, float(field.long.noise.floor.take(self.place // COARSE, mode="clip"))
+        line, floor = self.long.measured, field.floor_at(self.place)
         self.arrival = field.arrival(hz, self.slowness)
         self.long.measured = replace(line, snr=line.power / floor, beam_snr=line.snr, arrival=self.arrival)
         return True

@@ -12,7 +12,6 @@ from hydrotone.algorithms.arrays import ComplexArray, RealArray
 from hydrotone.algorithms.beams.field import Field
 from hydrotone.algorithms.detect.detector import Detector, Tuning
 from hydrotone.algorithms.detect.measurement import Measurement
-from hydrotone.algorithms.detect.noise import COARSE
 from hydrotone.algorithms.detect.spectra import NOISE_SPECTRA
 from hydrotone.algorithms.resample.layout import Layout
 
@@ -74,7 +73,7 @@ class Listener:
         return replace(
             line,
             end_s=line.end_s - self._delay / float(self._layout.rate),
-            snr=line.power / float(field.long.noise.floor.take(place // COARSE, mode="clip")),
+            snr=line.power / field.floor_at(place),
             beam_snr=line.snr,
             amplitudes=field.amplitudes(hz, self._slowness, _ANYWHERE_RAD)[None],
             arrival=field.arrival(hz, self._slowness),
