@@ -1,30 +1,26 @@
-"""What is remembered of each line: whether it is part of the background, and whether it sounds like a machine."""
+"""What is known of one line: whether it is part of the background, and whether it sounds like a machine."""
 
 import math
-import statistics
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from hydrotone.algorithms.arrays import RealArray
-from hydrotone.algorithms.ignore import MAINS
-from hydrotone.algorithms.matching import one_to_one
-from hydrotone.algorithms.vessels.series import Series
+from hydrotone.algorithms.vessels.series import Columns, Series
 
 CLEAR_SNR_DB = 12.0  # a line this strong is found within seconds
 STEADY_S = 1800.0  # a line that has not changed for so long is background
 _LONGEST_S = 3 * 3600.0  # and so is one that wanders on for this long
+LONGEST_CALL_S, PAUSE_S = 45.0, 4.0  # of a whale: one call, and the least between two
 _CHANGE_DB = 6.0
 _SMOOTHING_S = 5.0
 _HOME_S = 3600.0  # the background follows tide and temperature
 _FADE_S, _BACKGROUND_MEMORY_S = 300.0, 6 * 3600.0
-_MOST_SILENT, _MOST_TRACKS = 1000, 100
+_MOST_TRACKS = 100
 # In this time a blue whale's call falls by 1 to 2 %, and a ship at 15 knots and 100 m by 0.25 %.
 _HOLD_S, _HOLD_SHARE = 6.0, 0.0025
-_LONGEST_CALL_S, _PAUSE_S = 45.0, 4.0
+_MOST_ERROR_HZ = 0.03  # that is allowed for, so that a poorly measured call does not seem to hold its pitch
 _HUM_HZ = (80.0, 300.0)  # the fundamentals of midshipman fish, which hold a note for up to an hour
 
 
@@ -43,35 +39,60 @@ class Tonal(NamedTuple):
     calibration_db: float | None = None  # from its level to dB re 1 uPa
 
 
-def _reach_hz(frequency_hz: float) -> float:
+@dataclass
+class LinePast(Columns):
+    frequency_hz: RealArray
+    error_hz: RealArray
+    level_db: RealArray
+    bearing_deg: RealArray  # NaN where unknown
+
+
+@dataclass
+class Place:
+    """The frequency and level at which a line stays."""
+
+    frequency_hz: float
+    level_db: float
+
+    def is_far_from(self, other: "Place") -> bool:
+        has_moved = abs(other.frequency_hz - self.frequency_hz) > reach_hz(self.frequency_hz)
+        return has_moved or abs(other.level_db - self.level_db) > _CHANGE_DB
+
+    def drift_to(self, other: "Place", step_s: float) -> None:
+        self.frequency_hz += (other.frequency_hz - self.frequency_hz) * step_s / _HOME_S
+        self.level_db += (other.level_db - self.level_db) * step_s / _HOME_S
+
+
+def reach_hz(frequency_hz: float) -> float:
     """How far a fixed machine's line strays. A ship's Doppler shift soon goes further."""
     return 0.1 + 0.002 * frequency_hz
 
 
 @dataclass(eq=False)
 class KnownLine:
-    """A line, which may span several tracks. Its home is the frequency and level at which it last stayed."""
+    """A line, which may span several tracks."""
 
     now: Tonal
     first_s: float
     background: bool
     assumed: bool  # background only since it was there when listening began, so it may yet prove a vessel's
-    past: Series = field(default_factory=lambda: Series(4))  # frequency, its error, level and bearing
+    mains: bool = False
+    past: Series[LinePast] = field(default_factory=lambda: Series(LinePast))
     tracks: set[int] = field(default_factory=set)
-    last_s: float = -math.inf
     level_db: float = 0.0  # smoothed
     fundamental_hz: float | None = None  # of the last family that it was in
-    mains: bool = False
-    home_hz: float = 0.0
-    home_db: float = 0.0
-    heard_s: float = 0.0
-    steady_s: float = 0.0
-    away_s: float = 0.0
-    silent_s: float = 0.0
+    last_s: float = -math.inf
+    heard_s: float = 0.0  # in all
+    silent_s: float = 0.0  # since it was last heard
+
+    home: Place = field(default_factory=lambda: Place(0.0, 0.0))  # where it last stayed
+    _steady_s: float = 0.0  # for which it has been there
+    _away_s: float = 0.0  # or has not
+
     is_machine: bool = False  # it holds its pitch, or has sounded for longer than any call
     clear_s: float = 0.0  # for which it has done so, and been clear
-    _sounding_s: float = 0.0
-    _held: tuple[float, float] = (0.0, 0.0)  # a time, and its frequency then
+    _sounding_s: float = 0.0  # without a pause
+    _held: tuple[float, float] = (0.0, 0.0)  # when its pitch was last judged, and its frequency then
 
     @property
     def is_hum(self) -> bool:
@@ -79,34 +100,42 @@ class KnownLine:
         return _HUM_HZ[0] <= (self.fundamental_hz or 0) <= _HUM_HZ[1]
 
     @property
+    def is_telling(self) -> bool:
+        """It is a sign of a vessel."""
+        return not self.background and not self.is_hum
+
+    @property
     def may_be_a_vessels(self) -> bool:
         return not self.background or (self.assumed and not self.mains)
 
     @property
-    def stirred(self) -> bool:
+    def is_stirred(self) -> bool:
         """True for background that has differed from its home for longer than a glitch."""
-        return self.background and self.away_s >= _SMOOTHING_S
+        return self.background and self._away_s >= _SMOOTHING_S
 
     @property
     def memory_s(self) -> float:
-        return STEADY_S if self.assumed else _BACKGROUND_MEMORY_S if self.background else _FADE_S
+        """For how long a silence it is remembered."""
+        if self.assumed:
+            return STEADY_S
+        return _BACKGROUND_MEMORY_S if self.background else _FADE_S
 
     def wake(self, time_s: float) -> None:
-        """Take it out of the background."""
-        if self.heard_s > STEADY_S or time_s - self.first_s > 2 * self.heard_s + _FADE_S:  # its past is no part of this
-            self.first_s, self.heard_s, self.past, self.tracks = time_s, _SMOOTHING_S, Series(4), {self.now.track}
-        self.background, self.assumed, self.steady_s = False, False, 0.0
+        """Take it out of the background. A long past, or one of mostly silence, is no part of what now begins."""
+        if self.heard_s > STEADY_S or time_s - self.first_s > 2 * self.heard_s + _FADE_S:
+            self.first_s, self.heard_s = time_s, _SMOOTHING_S
+            self.past, self.tracks = Series(LinePast), {self.now.track}
+        self.background, self.assumed, self._steady_s = False, False, 0.0
 
     def interrupt(self) -> None:
         """It must show anew that it is a machine's."""
         self._sounding_s = 0.0
 
     def hear(self, time_s: float, step_s: float, tonal: Tonal, mains: bool) -> None:
-        self._judge_sound(time_s, step_s, tonal)
+        self._judge_pitch(time_s, step_s, tonal)
         self.now, self.mains, self.last_s, self.silent_s = tonal, mains, time_s, 0.0
         self.fundamental_hz = tonal.fundamental_hz or self.fundamental_hz
         self.heard_s += step_s
-        self.steady_s += step_s
         self.level_db += (tonal.level_db - self.level_db) * step_s / min(self.heard_s, _SMOOTHING_S)
         self._judge_home(step_s)
         if self.heard_s < STEADY_S or not self.background:
@@ -115,110 +144,38 @@ class KnownLine:
             if len(self.tracks) < _MOST_TRACKS:
                 self.tracks.add(tonal.track)
 
-    def _judge_sound(self, time_s: float, step_s: float, tonal: Tonal) -> None:
+    def _judge_pitch(self, time_s: float, step_s: float, tonal: Tonal) -> None:
         hz = tonal.frequency_hz
-        if self.silent_s > _PAUSE_S + step_s or not self._sounding_s:
+        if self.silent_s > PAUSE_S + step_s or not self._sounding_s:
             self._sounding_s, self._held, self.is_machine = 0.0, (time_s, hz), False
         self._sounding_s += step_s
-        if (held_s := time_s - self._held[0]) >= _HOLD_S:
-            holds = abs(hz - self._held[1]) <= _HOLD_SHARE * hz * held_s / _HOLD_S + min(tonal.error_hz, 0.03)
-            self._held, self.is_machine = (time_s, hz), holds or self._sounding_s > _LONGEST_CALL_S
-        self.clear_s += step_s * (self.is_machine and tonal.snr_db >= CLEAR_SNR_DB)
+        then_s, then_hz = self._held
+        if (held_s := time_s - then_s) >= _HOLD_S:
+            allowed_hz = _HOLD_SHARE * hz * held_s / _HOLD_S + min(tonal.error_hz, _MOST_ERROR_HZ)
+            self.is_machine = abs(hz - then_hz) <= allowed_hz or self._sounding_s > LONGEST_CALL_S
+            self._held = time_s, hz
+        if self.is_machine and tonal.snr_db >= CLEAR_SNR_DB:
+            self.clear_s += step_s
 
     def _judge_home(self, step_s: float) -> None:
-        hz = self.now.frequency_hz
-        is_away = abs(hz - self.home_hz) > _reach_hz(self.home_hz) or abs(self.level_db - self.home_db) > _CHANGE_DB
-        is_away &= self.heard_s > _SMOOTHING_S and not (self.mains and self.background)  # hum may swell and shrink
-        self.away_s = self.away_s + step_s if is_away else 0.0
+        here, is_new = Place(self.now.frequency_hz, self.level_db), self.heard_s <= _SMOOTHING_S
+        is_mains_hum = self.mains and self.background  # which may swell and shrink
+        is_away = not is_new and not is_mains_hum and self.home.is_far_from(here)
+        self._steady_s += step_s
+        self._away_s = self._away_s + step_s if is_away else 0.0
         self.assumed &= self.heard_s < STEADY_S
-        if self.heard_s <= _SMOOTHING_S:
-            self.home_hz, self.home_db = hz, self.level_db
+        if is_new:
+            self.home = here
         elif self.background:
-            self.home_hz += (hz - self.home_hz) * step_s / _HOME_S
-            self.home_db += (self.level_db - self.home_db) * step_s / _HOME_S
-        elif self.steady_s > STEADY_S or self.heard_s > _LONGEST_S:
-            self.home_hz, self.home_db, self.background = hz, self.level_db, True
+            self.home.drift_to(here, step_s)
+        elif self._steady_s > STEADY_S or self.heard_s > _LONGEST_S:
+            self.home, self.background = here, True
         elif is_away:
-            self.home_hz, self.home_db, self.steady_s = hz, self.level_db, 0.0
+            self.home, self._steady_s = here, 0.0
 
 
-class LineMemory:
-    """Follows lines from track to track, so that hum is still hum after a ship has hidden it."""
-
-    def __init__(self) -> None:
-        self.lines: list[KnownLine] = []
-
-    def update(
-        self, time_s: float, step_s: float, tonals: Sequence[Tonal], starting: bool, uncovering: bool
-    ) -> list[KnownLine]:
-        """The lines heard now. A new one is background on mains, when `starting`, or if faint when `uncovering`."""
-        for line in self.lines:
-            line.silent_s += step_s
-        frequency_hz = np.array([tonal.frequency_hz for tonal in tonals], float)
-        matches = self._match(tonals, frequency_hz)
-        heard = []
-        for index, (tonal, mains) in enumerate(zip(tonals, MAINS.covers(frequency_hz).tolist(), strict=True)):
-            if index not in matches:
-                assumed = starting or (uncovering and tonal.snr_db < CLEAR_SNR_DB)
-                matches[index] = KnownLine(tonal, time_s, mains or assumed, assumed)
-            matches[index].hear(time_s, step_s, tonal, mains)
-            heard.append(matches[index])
-        silent = [line for line in self.lines if 0 < line.silent_s < line.memory_s]
-        self.lines = heard + silent[:_MOST_SILENT]
-        _wake_together(time_s, heard)
-        return heard
-
-    def forget(self, lines: set[KnownLine]) -> None:
-        """Those of a vessel that has gone, or they would be taken for the next one's."""
-        gone = {line for line in lines if line.silent_s and (line.assumed or not line.background)}
-        self.lines = [line for line in self.lines if line not in gone]
-
-    def sleep(self) -> None:
-        """Call it at a long gap. What is there both before and after it is background."""
-        self.lines = [line for line in self.lines if line.silent_s <= _PAUSE_S or line.heard_s > STEADY_S]
-        for line in self.lines:
-            line.background, line.assumed = True, False
-
-    def _match(self, tonals: Sequence[Tonal], frequency_hz: RealArray) -> dict[int, KnownLine]:
-        """Known lines by index into `tonals`.
-
-        The settled background goes by its frequency first, since tracks may swap as lines cross.
-        """
-        if not tonals:
-            return {}
-        by_track = {tonal.track: index for index, tonal in enumerate(tonals)}
-        expected_hz = np.array([line.home_hz if line.background else line.now.frequency_hz for line in self.lines])
-        nearest = np.abs(expected_hz[:, None] - frequency_hz).argmin(axis=1).tolist()
-        claims = []
-        for number, (line, hz, index) in enumerate(zip(self.lines, expected_hz.tolist(), nearest, strict=True)):
-            miss_hz = abs(tonals[index].frequency_hz - hz)
-            if miss_hz <= _reach_hz(hz):
-                settled = line.background and not line.assumed and line.heard_s > _LONGEST_CALL_S
-                claims.append((0 if settled else 2, miss_hz, number, index))
-            if line.now.track in by_track:
-                claims.append((1, line.silent_s, number, by_track[line.now.track]))
-        matches = one_to_one((index, number) for *_, number, index in sorted(claims))
-        return {index: self.lines[number] for index, number in matches.items()}
-
-
-def by_family(lines: Sequence[KnownLine]) -> dict[int | None, list[KnownLine]]:
+def by_family(lines: Iterable[KnownLine]) -> dict[int | None, list[KnownLine]]:
     groups: dict[int | None, list[KnownLine]] = defaultdict(list)
     for line in lines:
         groups[line.now.family].append(line)
     return groups
-
-
-def _wake_together(time_s: float, heard: list[KnownLine]) -> None:
-    """Background lines that change together are no background, and nor is a tooth of a comb that is none."""
-    for number, lines in by_family(heard).items():
-        enough = 2 if number is None else max(2, len(lines) / 2)
-        waking = [line for line in lines if line.stirred]
-        if len(waking) < enough:
-            waking = []
-        awake = [line for line in lines if not line.background] + waking
-        if number is not None and len(awake) >= enough:
-            # A line much older than its family is hum that a harmonic is crossing.
-            oldest_s = statistics.median(line.first_s for line in awake) - _LONGEST_CALL_S
-            waking = [line for line in lines if line.background and line.first_s > oldest_s]
-        for line in waking:
-            line.wake(time_s)

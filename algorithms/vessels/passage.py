@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from hydrotone.algorithms.angles import mean_deg
+from hydrotone.algorithms.arrays import RealArray
 from hydrotone.algorithms.demon.propeller import Rates
 from hydrotone.algorithms.vessels.lines import KnownLine
-from hydrotone.algorithms.vessels.series import Series
+from hydrotone.algorithms.vessels.series import Columns, Series
 from hydrotone.algorithms.vessels.sound import Sound
 
 QUIET_S = 20.0
+LEAD_S = 120.0  # of the past that a passage may still claim when it opens
 _PATIENCE_S = (60.0, 300.0)
 _MOST_LINES, _MOST_ENGINES, _MOST_SOUNDS = 500, 20, 10
 
@@ -30,13 +32,20 @@ class Evidence(StrEnum):
     BEARING = "bearing"
 
 
+@dataclass
+class EnginePast(Columns):
+    level_db: RealArray  # of its lines together
+    fundamental_hz: RealArray
+    teeth: RealArray  # how many were heard
+
+
 @dataclass(eq=False)
 class Engine:
     """A harmonic family of the vessel's."""
 
     first_s: float
     lines: set[KnownLine] = field(default_factory=set)
-    past: Series = field(default_factory=lambda: Series(3))  # summed level, fundamental, and lines heard
+    past: Series[EnginePast] = field(default_factory=lambda: Series(EnginePast))
     last_s: float = 0.0
     level_db: float = -math.inf
     fundamental_hz: float = 0.0
@@ -71,7 +80,13 @@ class Passage:
     def state(self) -> State:
         if self.silent_s > self._patience_s():
             return State.GONE
-        return State.SUSPECTED if self.number is None else State.PRESENT if self.silent_s <= QUIET_S else State.QUIET
+        if self.number is None:
+            return State.SUSPECTED
+        return State.PRESENT if self.silent_s <= QUIET_S else State.QUIET
+
+    @property
+    def heard_lines(self) -> list[KnownLine]:
+        return [line for line in self.lines if not line.silent_s]
 
     def _patience_s(self) -> float:
         """A slow passage has slow fades, and a ship at the edge of hearing comes and goes."""
@@ -84,9 +99,12 @@ class Passage:
         self.last_s = max(self.last_s, time_s)
         self.silent_s = 0.0
 
+    def came_with(self, line: KnownLine) -> bool:
+        return line.first_s >= self.start_s - QUIET_S
+
     def may_own(self, line: KnownLine) -> bool:
         """A line that is only assumed to be background is its if the two came together."""
-        return not line.background or line.first_s >= self.start_s - QUIET_S
+        return not line.background or self.came_with(line)
 
     def may_become(self, sound: Sound, time_s: float) -> bool:
         """Not while it is another source, nor one that was long heard beside that."""
@@ -104,6 +122,11 @@ class Passage:
         if self.number is None:
             self.start_s = min(self.start_s, since_s) if self.evidence else since_s
         self.evidence.add(evidence)
+
+    def begin(self, number: int, earliest_s: float) -> None:
+        """Once it is proved, its start goes back to that of its lines. The very first of them may be a stray."""
+        firsts_s = sorted(line.first_s for line in self.heard_lines if line.is_machine and line.is_telling)
+        self.number, self.start_s = number, max(min([self.start_s, *firsts_s[1:]]), earliest_s)
 
     def release(self, lines: Collection[KnownLine]) -> None:
         self.lines.difference_update(lines)

@@ -4,13 +4,18 @@ import math
 import statistics
 from collections import deque
 from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
 
 from hydrotone.algorithms.angles import APART_DEG, apart_deg
+from hydrotone.algorithms.arrays import RealArray
 from hydrotone.algorithms.demon.propeller import Rates
 from hydrotone.algorithms.vessels.rhythm import Rhythm
-from hydrotone.algorithms.vessels.series import Series
+from hydrotone.algorithms.vessels.series import Columns, Series
 
 _WIND_DB_PER_S = 0.5 / 60  # the fastest rise that is put down to weather
+_RAISED_DB, _LOUD_DB = 3.0, 5.0  # over the weather
 _FALL_S = 20.0
 _QUIETEST_S = 1200.0
 _LONGEST_STEP_S = 20.0
@@ -19,13 +24,19 @@ _LOST_S = 10.0  # a beam's reading is 4 s old when it comes
 _MOVED_DEG, _MOVED_S = 20.0, 60.0  # a source that has turned so far, without a pause for so long, is under way
 
 
+@dataclass
+class SoundPast(Columns):
+    level_db: RealArray
+    bearing_deg: RealArray  # NaN where unknown
+
+
 class Sound:
     """`level_db` is a median of the last readings, which ignores snaps and calls."""
 
     def __init__(self, rhythm: Rhythm | None = None) -> None:
         self.rhythm = rhythm or Rhythm()
         self.first_s = math.inf
-        self.past = Series(2, most_rows=512)  # level and bearing
+        self.past = Series(SoundPast, most_rows=512)
         self.level_db = self.last_s = -math.inf
         self.bearing_deg: float | None = None
         self.calibration_db: float | None = None
@@ -35,9 +46,12 @@ class Sound:
         self._began: tuple[float, float | None] = (0.0, None)  # the time and the bearing, after its last pause
 
     @property
-    def excess_db(self) -> float:
-        """Over the weather."""
-        return self.level_db - self._ambient_db
+    def is_raised(self) -> bool:
+        return self.level_db - self._ambient_db >= _RAISED_DB
+
+    @property
+    def is_loud(self) -> bool:
+        return self.level_db - self._ambient_db >= _LOUD_DB
 
     @property
     def at_new_low(self) -> bool:
@@ -77,7 +91,7 @@ class Sound:
         middle_s, self.level_db = map(statistics.median_low, zip(*self._readings, strict=True))
         if not settled:
             self._ambient_db = self._quietest_db = self.level_db
-        self._ambient_db += min(self.excess_db * step_s / _FALL_S, _WIND_DB_PER_S * step_s)
+        self._ambient_db += min((self.level_db - self._ambient_db) * step_s / _FALL_S, _WIND_DB_PER_S * step_s)
         self._quietest_db += min(self.level_db - self._quietest_db, 0) * step_s / _QUIETEST_S
         self._bearings.append(math.nan if bearing_deg is None else bearing_deg)
         self.past.add(middle_s, self.level_db, self._bearings[(len(self._bearings) - 1) // 2])
@@ -85,3 +99,10 @@ class Sound:
     def forget(self, before_s: float) -> None:
         self.past.forget(before_s)
         self.rhythm.forget(before_s)
+
+
+def joined_past(sounds: Iterable[Sound], start_s: float, end_s: float) -> SoundPast:
+    """Their readings in the span, as those of one sound."""
+    pasts = (sound.past.read(start_s, end_s) for sound in sounds)
+    columns = np.hstack([np.empty((3, 0)), *([past.time_s, past.level_db, past.bearing_deg] for past in pasts)])
+    return SoundPast(*columns[:, columns[0].argsort()])

@@ -8,7 +8,8 @@ from typing import Any
 from hydrotone.algorithms.demon import Modulation, Rates
 from hydrotone.algorithms.vessels.lines import Tonal
 from hydrotone.algorithms.vessels.recognition import Match, recognise
-from hydrotone.algorithms.vessels.watch import Told, Vessels
+from hydrotone.algorithms.vessels.roster import Told
+from hydrotone.algorithms.vessels.watch import Vessels
 from hydrotone.stream.core.clock import Clock
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.kinds import EVENTS, PASSAGES, PassageEvent, Sources, Tonals
