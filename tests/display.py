@@ -14,8 +14,8 @@ from hydrotone.stream.net import wire
 from hydrotone.stream.settings import Settings
 from hydrotone.tools.display.answers import answer
 from hydrotone.tools.display.desk import Desk
-from hydrotone.tools.display.folder import StoredFolder
 from hydrotone.tools.display.questions import Question
+from hydrotone.tools.results.folder import StoredFolder
 from tests.live import START_S, eventually
 from tests.stored import message
 from tests.systems import press_ctrl_c

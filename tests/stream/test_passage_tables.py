@@ -5,7 +5,7 @@ import pytest
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.inputs.library import Library
 from hydrotone.stream.store.reader import Store
-from hydrotone.tools.library import add_passage
+from hydrotone.tools.review.library import add_passage
 from tests.stored import MIDNIGHT, line, message, record, tonals
 
 EPOCH = MIDNIGHT - 1800

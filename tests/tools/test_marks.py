@@ -14,7 +14,7 @@ from hydrotone.stream.store.marks import Marks
 from hydrotone.stream.store.recorder import Recorder
 from hydrotone.stream.store.sampled import SampledStore
 from hydrotone.tools.export import export
-from hydrotone.tools.marking import carry_marks, put_mark
+from hydrotone.tools.review.marking import carry_marks, put_mark
 from tests.analysed import hydrotone, read_table, tones, write
 from tests.stored import MIDNIGHT, feed, passage, record, windows
 

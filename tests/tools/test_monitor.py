@@ -2,7 +2,7 @@
 
 from rich.console import Console, Group
 
-from hydrotone.tools.monitor import StreamView
+from hydrotone.tools.live.monitor import StreamView
 
 
 def message(kind, end_s, run="a", **body):

@@ -9,10 +9,10 @@ from matplotlib.image import imread
 from hydrotone.stream import analyze
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.store.sampled import SampledStore
-from hydrotone.tools import overview
-from hydrotone.tools.marking import put_mark
+from hydrotone.tools.analysis import overview
 from hydrotone.tools.report.deployment import deployments, percentiles_db
 from hydrotone.tools.report.writing import write_report
+from hydrotone.tools.review.marking import put_mark
 from tests.analysed import RATE, hydrotone, tones, write
 from tests.stored import MIDNIGHT, gram, passage, record, tonals
 

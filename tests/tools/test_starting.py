@@ -5,8 +5,8 @@ import sys
 import click
 import pytest
 
+from hydrotone.tools.analysis.starting import Preloaded
 from hydrotone.tools.cli import hydrotone
-from hydrotone.tools.starting import Preloaded
 
 
 def test_help_names_every_command_as_it_names_itself_and_loads_no_library():

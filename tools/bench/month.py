@@ -17,8 +17,8 @@ from hydrotone.tools.bench._browser import chromium
 from hydrotone.tools.bench._system import HYDROTONE, free_address, running
 from hydrotone.tools.bench.harness import Table
 from hydrotone.tools.display.desk import Desk
-from hydrotone.tools.display.folder import StoredFolder
 from hydrotone.tools.display.questions import Question
+from hydrotone.tools.results.folder import StoredFolder
 
 _RATE, _FILE_S = 4000, 30  # each hour
 _SHIP_SHARE = {"day": 0.6, "night": 0.15}  # of the files

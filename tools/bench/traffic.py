@@ -18,7 +18,7 @@ from hydrotone.stream.stages.pipeline import process
 from hydrotone.stream.store.passages import Passage
 from hydrotone.stream.store.reader import Store
 from hydrotone.tools.bench.harness import Table
-from hydrotone.tools.library import signature_of
+from hydrotone.tools.review.library import signature_of
 
 _RATE = 4000
 _CLOSEST_S, _AUDIBLE_S, _SCENE_S = 160.0, 130.0, 310.0

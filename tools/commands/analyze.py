@@ -6,8 +6,8 @@ from hydrotone.stream.settings.analysis import AnalysisSettings
 from hydrotone.stream.settings.recordings import InputSettings
 from hydrotone.stream.settings.source import source_kind
 from hydrotone.stream.settings.storage import StorageSettings
+from hydrotone.tools.analysis.starting import loading
 from hydrotone.tools.options import settings_options
-from hydrotone.tools.starting import loading
 
 SKIPPED_STATUS = 3
 
@@ -40,7 +40,7 @@ def command(settings: Settings, each: bool, cores: int | None, workers: int | No
         raise UserError("--each takes files one by one: leave out -, --workers, --scheduler, --record-audio and --join")
 
     with loading():
-        from hydrotone.tools.analysis import analyze_each, analyze_into
+        from hydrotone.tools.analysis.work import analyze_each, analyze_into
 
     if each:
         return SKIPPED_STATUS if analyze_each(settings.out, settings, cores) else 0

@@ -17,7 +17,7 @@ def command(settings: Settings, browser: bool) -> None:
     """Run on simulated ships passing an array. It needs no file, device or set-up."""
     from hydrotone.stream.inputs.sources.simulated import write_demo_array
     from hydrotone.tools.display.browser import open_in_browser
-    from hydrotone.tools.launch import run_stream
+    from hydrotone.tools.live.launch import run_stream
 
     with tempfile.TemporaryDirectory(prefix="hydrotone-") as folder:
         array = Path(folder, "array.csv")

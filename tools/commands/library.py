@@ -25,7 +25,7 @@ def command() -> None:
 @click.option("--run", help="Where DIR has several runs: the passage's run, stream or file, as in vessels.csv.")
 def add(library: Path, folder: Path, vessel: int, name: str, run: str | None) -> None:
     """Keep the signature of a passage of the results in DIR. LIBRARY is made if need be."""
-    from hydrotone.tools.library import FEWEST_LINES, add_passage, run_of
+    from hydrotone.tools.review.library import FEWEST_LINES, add_passage, run_of
 
     store = SampledStore(folder)
     entry = add_passage(library, store, run_of(store, vessel, run), vessel, name)
@@ -67,7 +67,7 @@ def remove(library: Path, named: str | None, name: str | None, number: int | Non
 @_results
 def match(library: Path, folder: Path) -> None:
     """Show the nearest name for each passage that is already stored in DIR, and how alike their RTFM features are."""
-    from hydrotone.tools.library import Nearest, nearest_names
+    from hydrotone.tools.review.library import Nearest, nearest_names
 
     _show(Nearest._fields, list(nearest_names(Library(library), SampledStore(folder))))
 

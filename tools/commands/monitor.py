@@ -25,7 +25,7 @@ def command(
     """Show the lines and the health of a running stream, as a live table."""
     from hydrotone.stream.core.errors import UserError
     from hydrotone.stream.subscriber import subscribe
-    from hydrotone.tools import monitor
+    from hydrotone.tools.live import monitor
 
     wanted = kinds.replace(",", " ").split() if kinds and as_json else ["tonals", "events", "status"]
     messages = subscribe(endpoint, wanted, name, timeout, key, server_key)

@@ -15,7 +15,7 @@ def command(settings: Settings, kind: str) -> None:
     Give all the nodes of a stream the same --config, with its source. They may start in any order.
     """
     from hydrotone.stream.settings.source import source_kind
-    from hydrotone.tools.launch import run_node
+    from hydrotone.tools.live.launch import run_node
 
     if kind not in ("bus", "display"):
         source_kind(settings)  # every other node must know whether the input can wait

@@ -13,7 +13,7 @@ def command(settings: Settings) -> None:
     SOURCE is files or a folder to replay, device:NAME, - for standard input, or tcp://HOST:PORT.
     """
     from hydrotone.stream.settings.source import source_kind
-    from hydrotone.tools.launch import run_stream
+    from hydrotone.tools.live.launch import run_stream
 
     source_kind(settings)
     run_stream(settings)

@@ -35,9 +35,9 @@ def command(folder: Path, browser: bool, recordings: Path | None, library: Path 
     """Open stored results in the display."""
     from hydrotone.tools.display.browser import open_in_browser
     from hydrotone.tools.display.desk import Desk
-    from hydrotone.tools.display.folder import StoredFolder
     from hydrotone.tools.display.server import page_url, serve_desk
-    from hydrotone.tools.marking import carry_marks
+    from hydrotone.tools.results.folder import StoredFolder
+    from hydrotone.tools.review.marking import carry_marks
 
     settings = load_settings({name: value for name, value in flags.items() if value is not None})
     _await_folder(folder)

@@ -10,8 +10,8 @@ from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.store.passages import Passage
 from hydrotone.tools.display import pixels
 from hydrotone.tools.display.questions import Question
-from hydrotone.tools.display.results import MAX_VESSELS, Results, View
 from hydrotone.tools.display.tracks import sources_in_view, tracks_csv, tracks_in_view
+from hydrotone.tools.results.base import MAX_VESSELS, Results, View
 
 _LASTING_NOTES = ("reference", "axis", "mirror")  # true of a gap too
 _LISTED = ("vessel", "start_s", "end_s", "start_utc", "state", "fundamental_hz", "lines", "bearing_deg", "match")

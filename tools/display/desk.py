@@ -17,14 +17,14 @@ from hydrotone.stream.store.marks import FILE_NAME, Marks
 from hydrotone.stream.store.sampled import stamp_of
 from hydrotone.tools.display.answers import answer
 from hydrotone.tools.display.feed import Feed
-from hydrotone.tools.display.folder import StoredFolder
 from hydrotone.tools.display.questions import Number, Order, Question
-from hydrotone.tools.display.results import Results
 from hydrotone.tools.display.sound.base import Sound
 from hydrotone.tools.display.sound.clips import Array, Listener
 from hydrotone.tools.display.sound.files import RecordedAudio, Recordings
-from hydrotone.tools.display.stored import StoredResults
-from hydrotone.tools.marking import put_mark
+from hydrotone.tools.results.base import Results
+from hydrotone.tools.results.folder import StoredFolder
+from hydrotone.tools.results.stored import StoredResults
+from hydrotone.tools.review.marking import put_mark
 
 LIBRARY_NAME = "library.sqlite"  # in the folder of results, if no library is named
 

@@ -14,8 +14,8 @@ from hydrotone.stream.net.bodies import typed
 from hydrotone.stream.net.client import connect_display
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.registry import all_kinds
-from hydrotone.tools.display.live import SILENT_S, LiveResults
 from hydrotone.tools.display.sound.recent import RecentSound
+from hydrotone.tools.results.live import SILENT_S, LiveResults
 
 MAX_STREAMS = 32
 _QUEUE_MESSAGES = 500  # several seconds of one stream; past it the bus drops for us

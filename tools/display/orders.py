@@ -63,7 +63,7 @@ class _Orders:
         library = self._desk.library_of(results)
 
         def add() -> dict[str, str]:
-            from hydrotone.tools.library import add_passage
+            from hydrotone.tools.review.library import add_passage
 
             entry = add_passage(library, Store(results.store.folder), order.run, order.vessel, order.name)
             return {"name": entry.name, "library": str(library)}

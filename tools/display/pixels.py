@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from hydrotone.algorithms.arrays import IntArray, decibels
-from hydrotone.tools.display import fans
-from hydrotone.tools.display.grams import Rows, Scale, paint, row_of
 from hydrotone.tools.display.questions import Area, FanPixels, Pixels, Probe
-from hydrotone.tools.display.results import GramInfo, Results
+from hydrotone.tools.results import fans
+from hydrotone.tools.results.base import GramInfo, Results
+from hydrotone.tools.results.grams import Rows, Scale, paint, row_of
 
 _SOURCES_APART_S = 5.0  # one source's newest row may still be on its way when another's has come
 

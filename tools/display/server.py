@@ -19,7 +19,7 @@ from hydrotone.tools.display.access import Address, is_loopback
 from hydrotone.tools.display.app import build_app
 from hydrotone.tools.display.desk import Desk
 from hydrotone.tools.display.feed import Feed
-from hydrotone.tools.display.folder import StoredFolder
+from hydrotone.tools.results.folder import StoredFolder
 
 
 def page_url(settings: Settings) -> str:

@@ -9,8 +9,8 @@ import numpy as np
 
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.times import utc_text
-from hydrotone.tools.display.grams import Records
-from hydrotone.tools.display.results import SOURCE, Results, View
+from hydrotone.tools.results.base import SOURCE, Results, View
+from hydrotone.tools.results.grams import Records
 
 MAX_TRACKS = 300
 MAX_SAVED_TRACKS = 20_000

@@ -13,8 +13,8 @@ from hydrotone.algorithms.arrays import RealArray, decibels
 from hydrotone.stream.store.reader import Run
 from hydrotone.stream.store.sampled import SampledStore
 from hydrotone.stream.store.waterfalls import Row
-from hydrotone.tools.display.stored import StoredResults
-from hydrotone.tools.gaps import Gaps
+from hydrotone.tools.results.gaps import Gaps
+from hydrotone.tools.results.stored import StoredResults
 
 HOUR_S = 3600
 PERCENTILES = (5, 25, 50, 75, 95)

@@ -7,8 +7,8 @@ import numpy as np
 
 from hydrotone.algorithms.arrays import RealArray, decibels
 from hydrotone.stream.store.passages import Passage
-from hydrotone.tools.display.grams import paint, row_of
-from hydrotone.tools.display.results import Results
+from hydrotone.tools.results.base import Results
+from hydrotone.tools.results.grams import paint, row_of
 
 _ROWS, _COLUMNS = 120, 480  # no more than a picture has pixels, so that drawing drops no line
 _MARGIN = 0.1  # of the passage's length, before and after it

@@ -1,4 +1,4 @@
-// The pixels of one waterfall: codes from the server (see grams.py), and their colours.
+// The pixels of one waterfall: codes from the server (see results/grams.py), and their colours.
 
 import colourMap from "./colour-map.js";
 import { clamp } from "./state.js";

@@ -22,7 +22,7 @@ from hydrotone.stream.settings import Settings
 from hydrotone.stream.store.folder import audio_files
 from hydrotone.stream.store.rows import Recording
 from hydrotone.tools.display.sound.base import Stretch
-from hydrotone.tools.display.stored import StoredResults
+from hydrotone.tools.results.stored import StoredResults
 
 _READING = ("rate", "dtype", "input_channels")  # the settings that say how a file is read
 _FILLED_GAP_S = 3.0  # recorded audio keeps a shorter gap as silence

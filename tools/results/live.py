@@ -15,12 +15,12 @@ from hydrotone.stream.net.bodies import as_map
 from hydrotone.stream.store.digest import records_of, stored_event
 from hydrotone.stream.store.passages import Passage, latest, passages
 from hydrotone.stream.store.rows import Event, Record
-from hydrotone.tools.display.grams import Records, Rows, row_of
-from hydrotone.tools.display.history import PathHistory, Ring
-from hydrotone.tools.display.live_grams import PERIODS_S, LiveGrams
-from hydrotone.tools.display.panels import panels_of
-from hydrotone.tools.display.results import LINE, MAX_VESSELS, SOURCE, GramInfo, Listed, View, lasting_s, records
-from hydrotone.tools.gaps import Gaps
+from hydrotone.tools.results.base import LINE, MAX_VESSELS, SOURCE, GramInfo, Listed, View, lasting_s, records
+from hydrotone.tools.results.gaps import Gaps
+from hydrotone.tools.results.grams import Records, Rows, row_of
+from hydrotone.tools.results.history import PathHistory, Ring
+from hydrotone.tools.results.live_grams import PERIODS_S, LiveGrams
+from hydrotone.tools.results.panels import panels_of
 
 SILENT_S = 4.0  # `status` comes once a second
 

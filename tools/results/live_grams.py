@@ -8,11 +8,11 @@ import numpy as np
 
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.stream.core.message import Message
-from hydrotone.tools.display import fans
-from hydrotone.tools.display.grams import Axis, Rows
-from hydrotone.tools.display.history import GramHistory, NoteHistory
-from hydrotone.tools.display.panels import FLOOR, Panel
-from hydrotone.tools.display.results import GramInfo
+from hydrotone.tools.results import fans
+from hydrotone.tools.results.base import GramInfo
+from hydrotone.tools.results.grams import Axis, Rows
+from hydrotone.tools.results.history import GramHistory, NoteHistory
+from hydrotone.tools.results.panels import FLOOR, Panel
 
 MAX_POINTS = 4_000_000
 MAX_SOURCES = 12  # whose waterfalls are kept: those heard last

@@ -10,9 +10,9 @@ import numpy as np
 from hydrotone.algorithms.arrays import BoolArray
 from hydrotone.stream.store.passages import Passage
 from hydrotone.stream.store.rows import Record
-from hydrotone.tools.display.grams import Axis, Records, Rows
-from hydrotone.tools.display.panels import Panel
-from hydrotone.tools.gaps import Gaps
+from hydrotone.tools.results.gaps import Gaps
+from hydrotone.tools.results.grams import Axis, Records, Rows
+from hydrotone.tools.results.panels import Panel
 
 MAX_VESSELS = 1000  # in the page's list
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hydrotone.algorithms.arrays import RealArray
-from hydrotone.tools.display.grams import FLOOR_EVERY, Axis, Rows
+from hydrotone.tools.results.grams import FLOOR_EVERY, Axis, Rows
 
 _FLOOR_POINTS = 32  # wide enough that a line heard in every beam stays above it
 

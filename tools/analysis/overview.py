@@ -13,7 +13,7 @@ from hydrotone.algorithms.arrays import RealArray, decibels
 from hydrotone.stream.core.times import duration_text, utc_text
 from hydrotone.stream.store.passages import Passage
 from hydrotone.stream.store.reader import Run, Store
-from hydrotone.tools.gaps import Gaps
+from hydrotone.tools.results.gaps import Gaps
 
 _ROWS, _COLUMNS = 450, 440  # no more than the pixels of a panel, so that drawing drops no line
 _RANGE_DB = (0, 25)

@@ -22,12 +22,12 @@ from hydrotone.stream.stages.ahead import usable_cores
 from hydrotone.stream.store.folder import day_files
 from hydrotone.stream.store.recorder import Recorder
 from hydrotone.stream.store.sampled import SampledStore
-from hydrotone.tools.clips import Clips
+from hydrotone.tools.analysis.clips import Clips
+from hydrotone.tools.analysis.starting import Preloaded, loading
 from hydrotone.tools.export import export
-from hydrotone.tools.marking import carry_marks
-from hydrotone.tools.starting import Preloaded, loading
+from hydrotone.tools.review.marking import carry_marks
 
-_draw_overview = Preloaded("hydrotone.tools.overview:draw")
+_draw_overview = Preloaded("hydrotone.tools.analysis.overview:draw")
 _CLIP_S = 120  # of audio; beside the analysis of more, loading Matplotlib hardly counts
 
 Steps = Iterable[float]  # the work is done as these are taken; each is the seconds of audio that it got through

@@ -17,11 +17,11 @@ from hydrotone.stream.store.reader import Run
 from hydrotone.stream.store.rows import Record, Recording, utc_at
 from hydrotone.stream.store.sampled import SampledStore
 from hydrotone.stream.store.waterfalls import Row
-from hydrotone.tools.display import fans
-from hydrotone.tools.display.grams import FLOOR_EVERY, Axis, Records, Rows
-from hydrotone.tools.display.panels import FLOOR, Panel, panels_of
-from hydrotone.tools.display.results import LINE, SOURCE, GramInfo, Listed, View, lasting_s, records
-from hydrotone.tools.gaps import Gaps
+from hydrotone.tools.results import fans
+from hydrotone.tools.results.base import LINE, SOURCE, GramInfo, Listed, View, lasting_s, records
+from hydrotone.tools.results.gaps import Gaps
+from hydrotone.tools.results.grams import FLOOR_EVERY, Axis, Records, Rows
+from hydrotone.tools.results.panels import FLOOR, Panel, panels_of
 
 _SAMPLES_A_ROW = 4  # a row on screen is the mean of at most this many stored rows
 _TILE_ROWS = 32

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from hydrotone.stream.core.kind import Gram
-from hydrotone.tools.display.grams import Scale
+from hydrotone.tools.results.grams import Scale
 
 FLOOR = "floor_db"
 _SCALES = {"hz": Scale(-20.0, 0.5), "deg": Scale(-10.0, 0.125)}

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hydrotone.algorithms.arrays import RealArray, decibels
-from hydrotone.tools.display.grams import FLOOR_EVERY, Axis, Records, Rows, Scale, row_of
+from hydrotone.tools.results.grams import FLOOR_EVERY, Axis, Records, Rows, Scale, row_of
 
 _TIER_ROWS = 3000
 _TIER_BYTES = 10_000_000

@@ -8,7 +8,7 @@ from hydrotone.stream.core.times import utc_moment
 from hydrotone.stream.store.folder import day_files
 from hydrotone.stream.store.reader import Run
 from hydrotone.stream.store.sampled import SampledStore
-from hydrotone.tools.display.stored import StoredResults
+from hydrotone.tools.results.stored import StoredResults
 
 _REFRESH_S = 2.0
 

@@ -1,0 +1,1 @@
+"""What `hydrotone analyze` does around the pipeline. Start at `work`."""
