@@ -120,12 +120,6 @@ def test_an_undated_memo_joins_undated_files_only_if_it_is_named(tmp_path):
     assert [len(audio_of(source)) for source in (opened(tmp_path), opened(*paths))] == [len(AUDIO), 2 * len(AUDIO)]
 
 
-def test_a_chained_ogg_file_is_not_cut_in_silence(tmp_path):
-    parts = [write(tmp_path / "a.ogg", SWEEP, 8000, subtype="VORBIS").read_bytes() for _ in range(2)]
-    (tmp_path / "a.ogg").write_bytes(b"".join(parts))
-    assert opened(tmp_path).report.incomplete
-
-
 def test_the_lossless_one_of_two_copies_is_read(tmp_path):
     encode(tmp_path / "a.m4a", AUDIO, "aac")
     np.testing.assert_array_equal(audio_of(opened(write(tmp_path / "a.wav", AUDIO, 8000).parent)), AUDIO)

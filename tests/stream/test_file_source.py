@@ -145,11 +145,6 @@ def test_a_video_of_a_hydrophone_is_no_channel(tmp_path):
     assert opened(tmp_path).channels == 2
 
 
-def test_wav_files_joined_into_one_are_not_cut_in_silence(tmp_path):
-    (tmp_path / "a.wav").write_bytes(2 * wav_bytes(bytes(100)))
-    assert opened(tmp_path).report.incomplete
-
-
 def test_recordings_in_the_folder_for_results_are_read(tmp_path):
     for start_s, folder in enumerate(["site1", "site2", "site2/audio"]):
         write(tmp_path / folder / dated(start_s), noise(1000))

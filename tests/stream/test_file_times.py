@@ -71,7 +71,7 @@ def machine_far_from_utc():
         ("31-03-2022_09-49-00.wav", "2022-03-31T09:49:00"),
         ("S20220331T094900+1000_E20220331T095900+1000.wav", "2022-03-30T23:49:00"),
         ("20220331T094900-20220331T104900-0300.wav", "2022-03-31T12:49:00"),
-        ("220331_094900_to_220402_000000.wav", "2022-03-31T09:49:00"),
+        ("WISPR_220331_094900_to_220402_000000.wav", "2022-03-31T09:49:00"),
         ("20220331_094900_UTC+5.5.wav", "2022-03-31T04:19:00"),
         ("20220331_094900_GMT_-8h.wav", "2022-03-31T17:49:00"),
         ("20220331T094900\N{MINUS SIGN}0300.wav", "2022-03-31T12:49:00"),
@@ -82,6 +82,20 @@ def machine_far_from_utc():
         ("2022-03-31T09-49-00-250Z.wav", "2022-03-31T09:49:00.250000"),
         ("2022-03-31 9.49.00\N{NARROW NO-BREAK SPACE}PM.wav", "2022-03-31T21:49:00"),
         ("2022-03-31 09.49.00 p.m..wav", "2022-03-31T21:49:00"),
+        ("20220331_094900_UTCm8.wav", "2022-03-31T17:49:00"),
+        ("pier_utcp0530_20220331_094900.wav", "2022-03-31T04:19:00"),
+        ("20220331_094900_GMT_minus_8.wav", "2022-03-31T17:49:00"),
+        ("20220331_094900_UTCplus2_ch1.wav", "2022-03-31T07:49:00"),
+        ("20220331_094900_UTC0.wav", "2022-03-31T09:49:00"),
+        ("20220331_094900_UTC_M1.wav", "2022-03-31T09:49:00"),
+        ("UTC20220331T094900.wav", "2022-03-31T09:49:00"),
+        ("EST_20220331T094900Z.wav", "2022-03-31T09:49:00"),
+        ("EST_20220331T094900-0300.wav", "2022-03-31T12:49:00"),
+        ("20220331T094900Z_GMT8.wav", "2022-03-31T09:49:00"),
+        ("test_20220331_094900_forest.wav", "2022-03-31T09:49:00"),
+        ("pier.210610033655.wav", "2021-06-10T03:36:55"),
+        ("pier_240624_050000.wav", "2024-06-24T05:00:00"),
+        ("pier_990624_050000.wav", "1999-06-24T05:00:00"),
         ("04-03-2022_09-49-00.wav", None),
         ("20220331_094900-8_a.wav", None),
         ("220728_0001.wav", None),
@@ -119,6 +133,7 @@ def test_a_name_in_utc_outranks_the_timezone(tmp_path, zone):
         (["060124_050000", "060224_050000"], None),
         (["20240601_0530", "20240701_0530"], "2024-06-01T05:30:00"),
         (["311224_230000", "010125_000000"], None),
+        (["240601_230000", "240602_000000"], "2024-06-01T23:00:00"),
     ],
 )
 def test_the_whole_set_settles_what_a_name_leaves_open(tmp_path, names, start):
@@ -127,17 +142,48 @@ def test_the_whole_set_settles_what_a_name_leaves_open(tmp_path, names, start):
     assert start_of(opened(tmp_path)) == start
 
 
-def test_an_abbreviation_of_several_zones_needs_the_offset(tmp_path):
-    write(tmp_path / "20240601_050000_CST.wav", AUDIO)
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("20240601_050000_CST", "is in CST, which stands for several zones"),
+        ("20240601_050000_pier_PDT", "may be in the zone PDT, or that is a name"),
+        ("pdt-20240601_050000", "may be in the zone pdt, or that is a name"),
+        ("20240601_050000_PST8PDT", "may be in the zone PST8PDT, or that is a name"),
+        ("20240601_050000_UTC8", "is in UTC8, which is no clear offset"),
+        ("20240601_050000_UTC_m8", "is in UTC_m8, which is no clear offset"),
+        ("20240601_050000_UTCp5p5", "is in UTC+5p5, which is no clear offset"),
+    ],
+)
+def test_an_unclear_zone_needs_the_offset(tmp_path, name, cause):
+    write(tmp_path / f"{name}.wav", AUDIO)
     source = opened(tmp_path)
     assert start_of(source) is None
-    assert "CST, which stands for several zones: give --timezone" in source.warnings[0]
+    assert f"{cause}: give --timezone" in source.warnings[0]
     assert start_of(opened(tmp_path, timezone="+8")) == "2024-05-31T21:00:00"
+
+
+@pytest.mark.parametrize("times", [("_050000", "_060000"), ("_0500", "_0600")])
+@pytest.mark.parametrize("day", ["150624", "200624"])
+def test_one_day_whose_short_year_may_be_first_or_last_needs_a_pattern(tmp_path, day, times):
+    for time_of_day in times:
+        write(tmp_path / f"pier_{day}{time_of_day}.wav", AUDIO)
+    source = opened(tmp_path)
+    assert start_of(source) is None
+    assert f"of 20{day[:2]}-06-24 or of 2024-06-{day[:2]}: give --name-pattern" in source.warnings[0]
+    assert start_of(opened(tmp_path, name_pattern="%d%m%y_%H%M*")) == f"2024-06-{day[:2]}T05:00:00"
+    assert stretches_s(opened(tmp_path, start="2024-06-15T05:00")) == [(0, 3), (3600, 3603)]
+
+
+@pytest.mark.parametrize(("stated", "warnings"), [("24/06/2015", 0), ("15/06/2024", 1)])
+def test_a_header_settles_where_the_short_year_is(tmp_path, stated, warnings):
+    comment = f"Recorded at 05:00:00 {stated} (UTC) by AudioMoth"
+    source = opened(write(tmp_path / "150624_050000.wav", AUDIO, comment=comment))
+    assert (start_of(source)[:4], len(source.warnings)) == (stated[-4:], warnings)
 
 
 @pytest.mark.parametrize(
     "names",
-    [("rec_240601_050000", "test"), ("240601_050000_1", "240601_050000_2"), ("20240601_0530_a", "20240601_0530_b")],
+    [("rec_240624_050000", "test"), ("240624_050000_1", "240624_050000_2"), ("20240601_0530_a", "20240601_0530_b")],
 )
 def test_short_forms_that_do_not_fit_together_stop_nothing(tmp_path, names):
     for name in names:
@@ -201,7 +247,12 @@ def test_a_soundtrap_log_wins_and_lends_its_zone_to_a_file_without_one(tmp_path)
 
 @pytest.mark.parametrize(
     ("name", "start"),
-    [("20251219_000000.WAV", "03:30:00"), ("20251219_000100.WAV", "03:31:00"), ("renamed.wav", "03:30:00")],
+    [
+        ("20251219_000000.WAV", "03:30:00"),
+        ("20251219_000100.WAV", "03:31:00"),
+        ("renamed.wav", "03:30:00"),
+        ("EST_20251219_000100.WAV", "03:31:00"),
+    ],
 )
 def test_an_audiomoth_comment_gives_the_zone(tmp_path, name, start):
     comment = "Recorded at 00:00:00 19/12/2025 (UTC-3:30) by AudioMoth 0123456789ABCDEF at medium gain."

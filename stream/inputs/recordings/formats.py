@@ -7,7 +7,7 @@ from typing import BinaryIO
 from hydrotone.stream.inputs.recordings import suffixes
 from hydrotone.stream.inputs.recordings.audio_file import AudioFile
 from hydrotone.stream.inputs.recordings.header import Header, UnreadableError
-from hydrotone.stream.inputs.recordings.readers import ffmpeg, flac, miniseed, mp3, research, riff, sndfile, wav
+from hydrotone.stream.inputs.recordings.readers import ffmpeg, flac, joined, miniseed, mp3, research, riff, sndfile, wav
 from hydrotone.stream.inputs.recordings.recorders import audiomoth, broadcast, guano, harp, soundtrap
 from hydrotone.stream.inputs.recordings.report import InputReport
 from hydrotone.stream.settings.analysis import MAX_CHANNELS
@@ -68,6 +68,7 @@ def _read_header(file: BinaryIO, suffix: str, settings: InputSettings, chunks: r
     if head.startswith(sndfile.MAGIC):
         return sndfile.read_header(file, chunks)
     if container := ffmpeg.container_of(head):
+        joined.check(file)
         return ffmpeg.read_header(file.name, container)
     if settings.dtype and suffix not in suffixes.AUDIO:
         return research.read_raw_header(file, settings.dtype, settings.input_channels or 1)

@@ -48,13 +48,20 @@ DAY_FIRST, MONTH_FIRST = (
     )
     for a, b in ("dm", "md")
 )
-_DISTANT_ZONE = _form(rf"(?<![a-z]){_UTC}")
+_DISTANT_UTC = _form(rf"(?<![a-z]){_UTC}")
+# An offset with no sure sign or size, as in UTC8. An abbreviation that stands alone may as well name a site.
+_UNCLEAR_UTC = _form(
+    r"(?<![a-z])(?:UTC|GMT)(?:(?:0?[1-9]|1[0-4])(?:[03]0|45)?(?!\d)|(?-i:[-_ ][mp])\d\d?(?!\d)|[+-]\d\d?p\d+)"
+)
+_DISTANT_ABBREVIATION = _form(rf"(?<![a-z])(?:{_ZONE_WORDS})(?![a-z\d])|[ECMP]ST\d[ECMP]DT")
+_SPELT_SIGN = _form(r"(?<=UTC|GMT)(?:[-_ ]?(?:minus|(?P<plus>plus))[-_ ]?|m|(?P<p>p))(?=\d)")
 
 
 class Stamp(NamedTuple):
     moment: datetime  # without a zone unless the name has one for certain
     text: str  # the part of the name that gave it
-    doubt: str = ""  # what follows the time, and may be its zone: a number with a sign, or an abbreviation
+    doubt: str = ""  # a number with a sign that follows the time, and may be its zone
+    unclear: str = ""  # why the zone is unknown, where the name seems to state one
     half: str = ""  # A or P, where AM or PM follows
 
 
@@ -70,23 +77,35 @@ def has_time(name: str) -> bool:
     return bool(find_stamps(name, YEAR_FIRST, SOUNDTRAP, SHORT_YEAR))
 
 
+def with_plain_signs(name: str) -> str:
+    """`UTCm8`, `UTC_minus_8` and a typographer's minus all become `UTC-8`."""
+    return _SPELT_SIGN.sub(lambda sign: "+" if sign.lastgroup else "-", name.replace("\N{MINUS SIGN}", "-"))
+
+
 def with_distant_zone(stamp: Stamp, name: str) -> Stamp:
     """A zone that says UTC or GMT counts wherever it stands, as in `20240601_053000_site (UTC+2)`."""
-    if stamp.moment.tzinfo or not (found := _DISTANT_ZONE.search(name)):
-        return stamp
-    return stamp._replace(moment=stamp.moment.replace(tzinfo=named_zone(_tidy_zone(found[0]))), doubt="")
+    zone = stamp.moment.tzinfo
+    if (not zone or stamp.text.upper().endswith(("UTC", "GMT"))) and (found := _UNCLEAR_UTC.search(name)):
+        unclear = f"is in {found[0]}, which is no clear offset"
+        return stamp._replace(moment=stamp.moment.replace(tzinfo=None), unclear=unclear)
+    if not zone and (found := _DISTANT_UTC.search(name)):
+        zone = named_zone(_tidy_zone(found[0]))
+        return stamp._replace(moment=stamp.moment.replace(tzinfo=zone), doubt="", unclear="")
+    if not zone and not stamp.unclear and (found := _DISTANT_ABBREVIATION.search(name)):
+        return stamp._replace(unclear=f"may be in the zone {found[0]}, or that is a name")
+    return stamp
 
 
 def _stamp(match: re.Match[str]) -> Stamp | None:
     text = {code: value for code, value in match.groupdict().items() if value}
     if not (moment := _moment(text)):
         return None
-    doubt = text.get("number", "")
+    number, unclear = text.get("number", ""), ""
     if "z" in text:
         word = _tidy_zone(text["z"])
         moment = moment.replace(tzinfo=named_zone(word))
-        doubt = "" if moment.tzinfo else word
-    return Stamp(moment, match[0].removesuffix(doubt), doubt.lstrip("_ "), text.get("half", "").upper())
+        unclear = "" if moment.tzinfo else f"is in {word}, which stands for several zones"
+    return Stamp(moment, match[0].removesuffix(number), number.lstrip("_ "), unclear, text.get("half", "").upper())
 
 
 def _tidy_zone(text: str) -> str:

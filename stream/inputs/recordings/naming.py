@@ -1,7 +1,7 @@
 """The start that each file's name gives. What one name leaves open, the names of the whole set may settle."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,9 +18,13 @@ from hydrotone.stream.settings.recordings import InputSettings
 
 Found = list[list[Stamp]]  # for each file, the times in its name
 
+_NOT_USED = "the time in the name {} is not used, as it {}: give {}"
 _UP_TO = re.compile(r"[-_ .~]*(?:to|until|e|end|stop)?[-_ .~]*", re.IGNORECASE)  # between a start and an end
 _LONGEST_FILE_S = 86_400  # that a start and an end are believed of, where the audio does not fill it
 _OFFSET = re.compile(r"\+(?:0?\d|1[0-4])|-(?:0[3-9]|1[01]|(?:0\d|1[0-2])[03]0)")  # -01 and -02 are counters sooner
+_LONG_YEAR = re.compile(r"(?:19|20)\d\d([-_.]?)\d\d\1\d\d(?!\d)")
+# WISPRs and the Seagliders that carry them, HARPs, and the twelve digits of a SoundTrap's file that was renamed.
+_YEAR_FIRST_RECORDER = re.compile(r"wispr|(?<![a-z])(?:sg\d{3}|harp(?![a-z]))|\.x\.\w+$|(?<!\d)\d{12}(?!\d)", re.I)
 
 
 class Named(NamedTuple):
@@ -30,7 +34,7 @@ class Named(NamedTuple):
 
 
 def read_names(files: list[AudioFile], settings: InputSettings, report: InputReport) -> list[Named]:
-    stems = [file.path.stem.replace("\N{MINUS SIGN}", "-") for file in files]
+    stems = [names.with_plain_signs(file.path.stem) for file in files]
     doubtful = False
     if settings.name_pattern:
         found = _by_pattern(files, settings.name_pattern)
@@ -39,20 +43,25 @@ def read_names(files: list[AudioFile], settings: InputSettings, report: InputRep
     else:
         found = [find_stamps(stem) for stem in stems]
         if doubtful := not any(found):
-            found = _by_doubtful_forms(files, stems, report)
+            found = _by_doubtful_forms(files, stems, settings, report)
         else:
             found = [stamps or find_stamps(stem, names.SHORT_YEAR) for stamps, stem in zip(found, stems, strict=True)]
         found = [
             [names.with_distant_zone(each, stem) for each in stamps] for stamps, stem in zip(found, stems, strict=True)
         ]
-        found = _settle_zones(_settle_half_days(found), stems, settings, report)
-    named = []
-    for file, stem, stamps in zip(files, stems, found, strict=True):
-        series = stem
-        for stamp in stamps:
-            series = series.replace(stamp.text, "")
-        named.append(Named(_choose_start(file, stamps, settings), series, doubtful))
-    return named
+        found = _settle_offsets(_settle_half_days(found), stems, settings, report)
+        if not settings.timezone:
+            found = _unless_zone_is_unclear(found, files, report)
+    return [
+        Named(_choose_start(file, stamps, settings), _series(stem, stamps), doubtful)
+        for file, stem, stamps in zip(files, stems, found, strict=True)
+    ]
+
+
+def _series(stem: str, stamps: list[Stamp]) -> str:
+    for stamp in stamps:
+        stem = stem.replace(stamp.text, "")
+    return stem
 
 
 def _by_pattern(files: list[AudioFile], text: str) -> Found:
@@ -65,7 +74,7 @@ def _by_pattern(files: list[AudioFile], text: str) -> Found:
     return found
 
 
-def _by_doubtful_forms(files: list[AudioFile], stems: list[str], report: InputReport) -> Found:
+def _by_doubtful_forms(files: list[AudioFile], stems: list[str], settings: InputSettings, report: InputReport) -> Found:
     """The forms that a serial number or another order could mimic are tried last, and held to more."""
     day_first, month_first = (
         [find_stamps(stem, *forms) for stem in stems] for forms in (names.DAY_FIRST, names.MONTH_FIRST)
@@ -75,12 +84,16 @@ def _by_doubtful_forms(files: list[AudioFile], stems: list[str], report: InputRe
             return _undated(stems, report, "does not show whether the day or the month comes first")
         return day_first if all(day_first) else month_first
     found = [find_stamps(stem, names.SHORT_YEAR) for stem in stems]
-    if any(found):
-        return _undated(stems, report, "seems to have the year last") if _has_year_last(found) else found
-    found = [find_stamps(stem, names.TO_THE_MINUTE) for stem in stems]
-    if all(found) and not _has_year_last(found) and _are_minutes(found, files):
-        return found
-    return [[] for _ in stems]
+    if not any(found):
+        found = [find_stamps(stem, names.TO_THE_MINUTE) for stem in stems]
+        if not all(found) or _has_year_last(found) or not _are_minutes(found, files):
+            return [[] for _ in stems]
+    if _has_year_last(found):
+        return _undated(stems, report, "seems to have the year last")
+    if not settings.start and (days := _two_days(found, files)):  # --start needs only the times of day
+        cure = "--name-pattern, with %y%m%d for the first or %d%m%y for the second"
+        return _undated(stems, report, f"may be of {days[0]} or of {days[1]}", cure)
+    return found
 
 
 def _moments(found: Found) -> list[datetime]:
@@ -88,19 +101,40 @@ def _moments(found: Found) -> list[datetime]:
 
 
 def _undated(stems: list[str], report: InputReport, cause: str, cure: str = "--name-pattern") -> Found:
-    report.warn(f"the time in the name {stems[0]} is not used, as it {cause}: give {cure}")
+    report.warn(_NOT_USED.format(stems[0], cause, cure))
     return [[] for _ in stems]
+
+
+def _short_dates(found: Found) -> set[date]:
+    """Those whose year has two digits, as read with the year first."""
+    firsts = (stamps[0] for stamps in found if stamps)
+    return {stamp.moment.date() for stamp in firsts if not _LONG_YEAR.match(stamp.text)}
 
 
 def _has_year_last(found: Found) -> bool:
     """Read with the year first, a set with a short year last has one day of the month and many years or months."""
-    firsts = (stamps[0] for stamps in found if stamps)
-    dates = {stamp.moment.date() for stamp in firsts if not stamp.text.startswith(str(stamp.moment.year))}
+    dates = _short_dates(found)
     if len(dates) < 2:
         return False
-    days = {date.day for date in dates}
+    days = {each.day for each in dates}
     spans_new_year = max(days) - min(days) == 1 and max(dates).year - min(dates).year > 10
     return len(days) == 1 or spans_new_year
+
+
+def _two_days(found: Found, files: list[AudioFile]) -> tuple[date, date] | None:
+    """The readings with the year first and last, if a set has one short date and nothing shows which is meant."""
+    dates = _short_dates(found)
+    if len(dates) != 1 or any(_YEAR_FIRST_RECORDER.search(file.path.name) for file in files):
+        return None
+    [first] = dates
+    try:
+        last = date(2000 + first.day, first.month, first.year % 100)
+    except ValueError:
+        return None
+    clocks = filter(None, (file.header.clock for file in files))
+    is_confirmed = any(abs((clock.moment.date() - first).days) <= 1 for clock in clocks)
+    is_future = last > datetime.now(UTC).date() + timedelta(days=1)
+    return None if first == last or is_confirmed or is_future else (first, last)
 
 
 def _are_minutes(found: Found, files: list[AudioFile]) -> bool:
@@ -126,14 +160,22 @@ def _settle_half_days(found: Found) -> Found:
     return [list(map(settled, stamps)) for stamps in found]
 
 
-def _settle_zones(found: Found, stems: list[str], settings: InputSettings, report: InputReport) -> Found:
+def _unless_zone_is_unclear(found: Found, files: list[AudioFile], report: InputReport) -> Found:
+    """A header that states a zone leaves no doubt."""
+    for stamps, file in zip(found, files, strict=True):
+        cause = next((stamp.unclear for stamp in stamps if stamp.unclear), None)
+        if cause and not (file.header.clock and file.header.clock.moment.tzinfo):
+            report.warn(_NOT_USED.format(file.path.stem, cause, "--timezone"))
+            return [[] for _ in files]
+    return found
+
+
+def _settle_offsets(found: Found, stems: list[str], settings: InputSettings, report: InputReport) -> Found:
     """A number with a sign is an offset if all such numbers could be, and no more than an hour apart."""
     doubts = {stamp.doubt for stamps in found for stamp in stamps if stamp.doubt}
     is_short = any(len(doubt) < 5 for doubt in doubts)
     if not doubts or (is_short and settings.timezone):  # only a number of four digits outranks that
         return found
-    if words := sorted(filter(str.isalpha, doubts)):
-        return _undated(stems, report, f"is in {words[0]}, which stands for several zones", "--timezone")
     if is_short and not all(stamps[-1].doubt for stamps in found if stamps):  # a zone would be in every name
         return found
     if len(doubts) == 1 and re.fullmatch("-[3-9]", number := min(doubts)):
@@ -158,7 +200,7 @@ def _choose_start(file: AudioFile, stamps: list[Stamp], settings: InputSettings)
     stamps = [stamp._replace(moment=stamp.moment.replace(tzinfo=stamp.moment.tzinfo or zone)) for stamp in stamps]
     times = [unix_time(stamp.moment, UTC) for stamp in stamps]
     apart_s = max(times) - min(times)
-    between = file.path.name.partition(stamps[0].text)[2].partition(stamps[1].text)[0]
+    between = names.with_plain_signs(file.path.name).partition(stamps[0].text)[2].partition(stamps[1].text)[0]
     is_range = len(stamps) == 2 and times[0] < times[1] and _UP_TO.fullmatch(between)
     is_marked = is_range and (between.strip("-_ .~") or apart_s <= _LONGEST_FILE_S)
     if apart_s == 0 or abs(apart_s - file.seconds) <= 2 + file.seconds / 100 or is_marked:

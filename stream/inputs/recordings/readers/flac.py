@@ -5,16 +5,18 @@ the first and the last give the truth without decoding.
 """
 
 import io
+import mmap
 import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.stream.inputs.recordings.header import Header, Request, UnreadableError, miscount
-from hydrotone.stream.inputs.recordings.readers import ffmpeg, mp3, riff
+from hydrotone.stream.inputs.recordings.readers import ffmpeg, joined, mp3, riff
 from hydrotone.stream.inputs.recordings.readers.sndfile import Sndfile
 
 if TYPE_CHECKING:
@@ -22,13 +24,36 @@ if TYPE_CHECKING:
 
 MAGIC = b"fLaC"
 _STREAM_INFO, _APPLICATION, _COMMENTS = 0, 2, 4
+_OPENING = re.compile(rb"fLaC[\0\x80]\0\0\x22")  # with the head of the description, which always comes first
 _FRAME_HEAD_BYTES = 16
 _LONGEST_FRAME_BYTES = 65535 * 8 * 4 + 64
 
 
-class _Frame(NamedTuple):
+class _Span(NamedTuple):
+    """Samples, as the frames number them."""
+
     first: int
     stop: int
+
+    @property
+    def samples(self) -> int:
+        return self.stop - self.first
+
+
+class _Description(NamedTuple):
+    """What the file states of itself. 0 is unknown."""
+
+    rate: int
+    channels: int
+    samples: int
+    block: int  # the most samples in a frame
+    frame_bytes: int  # of the largest
+
+    @classmethod
+    def unpack(cls, body: bytes) -> "_Description":
+        packed = int.from_bytes(body[10:18])
+        rate, channels, samples = packed >> 44, (packed >> 41 & 7) + 1, packed & (1 << 36) - 1
+        return cls(rate, channels, samples, int.from_bytes(body[2:4]), int.from_bytes(body[7:10]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +61,22 @@ class Flac:
     """libsndfile is the faster. FFmpeg takes over where it cannot go on."""
 
     frames: "_Numbered"
+    samples: int
+    is_as_stated: bool  # libsndfile would stop at a length that is too short, and cannot seek with any wrong one
 
     def read(self, request: Request) -> Iterator[RealArray]:
         reached = request.first
+        for piece in self._pieces(request):
+            reached += len(piece)
+            # Only a search of the whole file is sure, which costs little now that the file has been read.
+            if reached == self.samples and _is_joined(request.path):
+                request.report.skip_part(request.path.name, f"only a part is read, as {joined.CAUSE}")
+            yield piece
+
+    def _pieces(self, request: Request) -> Iterator[RealArray]:
+        reached = request.first
         with suppress(UnreadableError):
-            for piece in Sndfile().read(request):
+            for piece in Sndfile().read(request) if self.is_as_stated else ():
                 reached += len(piece)
                 yield piece
         if reached < request.stop:
@@ -57,27 +93,44 @@ class _Numbered(ffmpeg.Ffmpeg):
     def count(self, packets: Iterator["Packet[Any]"], samples_a_tick: float) -> Iterator[ffmpeg.Counted]:
         for packet in packets:
             if frame := _frame(bytes(packet)[:_FRAME_HEAD_BYTES], self.block):
-                yield ffmpeg.Counted(packet, frame.first - self.origin, frame.stop - frame.first)
+                yield ffmpeg.Counted(packet, frame.first - self.origin, frame.samples)
 
 
 def read_header(file: BinaryIO, chunks: riff.Chunks) -> Header:
-    info = _read_metadata(file, chunks)
-    packed = int.from_bytes(info[10:18])
-    rate, channels, stated = packed >> 44, (packed >> 41 & 7) + 1, packed & (1 << 36) - 1
-    block, frame_bytes = int.from_bytes(info[2:4]), int.from_bytes(info[7:10])
+    stated = _Description.unpack(_read_metadata(file, chunks))
+    offset = file.tell()
+    span = _numbered_span(file, stated)
+    # More bytes than its frames can fill are reason enough to search the file before it is read.
+    most_bytes = (span.samples // max(stated.block, 1) + 1) * stated.frame_bytes if span else 0
+    is_overfull = stated.frame_bytes and file.seek(0, os.SEEK_END) - offset > most_bytes
+    if (is_overfull or not span) and _is_joined(Path(file.name)):
+        raise UnreadableError(joined.CAUSE)
+    if span:
+        is_as_stated = span == (0, stated.samples)
+        decoder = Flac(_Numbered("flac", 0, stated.block, span.first), span.samples, is_as_stated)
+        header = Header(stated.rate, stated.channels, span.samples, decoder)
+    else:
+        header = ffmpeg.read_header(file.name, "flac")
+    return replace(header, warning=miscount(stated.samples, header.samples)) if stated.samples else header
+
+
+def _numbered_span(file: BinaryIO, stated: _Description) -> _Span | None:
+    """From the frame at which the file stands to the last. None if either cannot be found."""
     offset, head = file.tell(), file.read(_FRAME_HEAD_BYTES)
-    if first := _frame(head, block):
-        # Twice the stated size of a frame nearly always holds the last two.
-        for size in (2 * frame_bytes + 256, 2 * block * channels * 4 + 256, 2 * _LONGEST_FRAME_BYTES):
-            start = file.seek(max(offset, file.seek(0, os.SEEK_END) - size))
-            stop = _last_stop(file.read(), head, block, first if start == offset else None)
-            if stop and (samples := stop - first.first) > 0:
-                frames = _Numbered("flac", 0, block, first.first)
-                # libsndfile would stop at a length that is too short, and cannot seek with any wrong one.
-                decoder = Flac(frames) if samples == stated and not first.first else frames
-                return Header(rate, channels, samples, decoder, miscount(stated, samples) if stated else "")
-    header = ffmpeg.read_header(file.name, "flac")
-    return replace(header, warning=miscount(stated, header.samples) if stated else "")
+    if not (first := _frame(head, stated.block)):
+        return None
+    # Twice the stated size of a frame nearly always holds the last two.
+    for size in (2 * stated.frame_bytes + 256, 2 * stated.block * stated.channels * 4 + 256, 2 * _LONGEST_FRAME_BYTES):
+        start = file.seek(max(offset, file.seek(0, os.SEEK_END) - size))
+        stop = _last_stop(file.read(), head, stated.block, first if start == offset else None)
+        if stop and stop > first.first:
+            return _Span(first.first, stop)
+    return None
+
+
+def _is_joined(path: Path) -> bool:
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return bool(_OPENING.search(data, mp3.skip_tag(file) + 1))
 
 
 def _read_metadata(file: BinaryIO, chunks: riff.Chunks) -> bytes:
@@ -107,7 +160,7 @@ def _read_metadata(file: BinaryIO, chunks: riff.Chunks) -> bytes:
     return info
 
 
-def _last_stop(tail: bytes, head: bytes, block: int, first: _Frame | None) -> int | None:
+def _last_stop(tail: bytes, head: bytes, block: int, first: _Span | None) -> int | None:
     """Where the last frame ends. Audio can look like a frame's head, but not like two that follow each other."""
     stops = set()
     last = first
@@ -118,7 +171,7 @@ def _last_stop(tail: bytes, head: bytes, block: int, first: _Frame | None) -> in
     return last and last.stop
 
 
-def _frame(head: bytes, block: int) -> _Frame | None:
+def _frame(head: bytes, block: int) -> _Span | None:
     """None unless `head` begins with a frame's header. `block` is the samples in each frame, where that is fixed."""
     if len(head) < 6 or head[:2] not in (b"\xff\xf8", b"\xff\xf9") or head[2] < 16:
         return None
@@ -137,7 +190,7 @@ def _frame(head: bytes, block: int) -> _Frame | None:
     if len(head) <= end or _crc8(head[: end + 1]):
         return None
     first = number if head[1] & 1 else number * block
-    return _Frame(first, first + samples)
+    return _Span(first, first + samples)
 
 
 def _crc8(data: bytes) -> int:

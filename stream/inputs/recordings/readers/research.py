@@ -9,6 +9,7 @@ from numpy.lib import format as npy
 
 from hydrotone.stream.inputs.recordings.header import Header, UnreadableError, miscount
 from hydrotone.stream.inputs.recordings.pcm import RAW_TYPES, Pcm, sample_bytes
+from hydrotone.stream.inputs.recordings.readers import joined
 
 _SIO_MARK = 32677
 
@@ -25,7 +26,11 @@ def read_sio_header(file: BinaryIO, order: str) -> Header:
     if width == 4 and not real:
         raise UnreadableError("its SIO header does not mark the samples as real. Convert them to real float32")
     run = record_bytes // width
-    data_bytes = max(0, file.seek(0, os.SEEK_END) - record_bytes)
+    length = file.seek(0, os.SEEK_END)
+    file.seek(min(length, record_bytes * (1 + channels * -(-stated // run))))
+    if sio_byte_order(file.read(32)):
+        raise UnreadableError(joined.CAUSE)
+    data_bytes = max(0, length - record_bytes)
     # The last channel's last record need not be filled.
     turns, rest = divmod(data_bytes // width, run * channels)
     present = turns * run + max(0, rest - run * (channels - 1))
@@ -50,6 +55,10 @@ def read_npy_header(file: BinaryIO) -> Header:
     warning = f"its shape {shape} is taken as channels by samples" if columns > rows > 1 else ""
     offset = file.tell()
     values = (file.seek(0, os.SEEK_END) - offset) // dtype.itemsize
+    if values > rows * columns >= 0:
+        file.seek(offset + rows * columns * dtype.itemsize)
+        if file.read(len(npy.MAGIC_PREFIX)) == npy.MAGIC_PREFIX:
+            raise UnreadableError(joined.CAUSE)
     if column_major == (columns > rows):
         run, present = 1, values // max(channels, 1)
     else:

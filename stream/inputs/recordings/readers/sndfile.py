@@ -13,6 +13,7 @@ import soundfile
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.stream.inputs.recordings.header import Header, Request, UnreadableError, miscount
 from hydrotone.stream.inputs.recordings.pcm import A_LAW, MU_LAW, Pcm, sample_bytes
+from hydrotone.stream.inputs.recordings.readers import joined
 from hydrotone.stream.inputs.recordings.readers.riff import TAGS, Chunks
 
 MAGIC = (b"riff", b"FORM", b"OggS", b"caff", b".snd")
@@ -76,6 +77,7 @@ def _pieces(sound: _Sequential, request: Request) -> Iterator[RealArray]:
 
 
 def read_header(file: BinaryIO, chunks: Chunks) -> Header:
+    joined.check(file)
     with _opened(file.name) as sound:
         chunks.setdefault(b"LIST", sound.comment.encode())
         rate, channels, samples = sound.samplerate, sound.channels, sound.frames

@@ -11,7 +11,7 @@ from hydrotone.stream.inputs.recordings.header import Header, UnreadableError, m
 from hydrotone.stream.inputs.recordings.pcm import Pcm, sample_bytes
 from hydrotone.stream.inputs.recordings.readers import riff
 
-_WELL_KNOWN = (b"LIST", b"JUNK", b"iXML", b"bext", b"guan", b"id3 ", *riff.TAGS)
+_WELL_KNOWN = (b"LIST", b"JUNK", b"iXML", b"bext", b"guan", b"id3 ", *riff.TAGS, *riff.MAGIC)
 
 
 def read_header(file: BinaryIO, chunks: riff.Chunks) -> Header | None:
