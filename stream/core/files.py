@@ -5,12 +5,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import quote
-
-
-def sqlite_uri(path: Path, mode: str) -> str:
-    """The slashes are quoted too, or SQLite would take the server of a share for the URI's host, and refuse it."""
-    return f"file:{quote(bytes(path.absolute()), safe='')}?mode={mode}"
 
 
 @contextmanager

@@ -5,28 +5,23 @@ import sqlite3
 import time
 import unicodedata
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 from hydrotone.algorithms.vessels.signature import Signature
+from hydrotone.stream.core.database import Access, Format
 from hydrotone.stream.core.errors import UserError
-from hydrotone.stream.core.files import sqlite_uri
 
-VERSION = 1
 LONGEST_NAME = 200
 MOST_SIGNATURES = 2000  # a search of so many holds up a live run's lines for under a second
-_APPLICATION_ID = int.from_bytes(b"HyTL")
-_CREATE = (
-    """CREATE TABLE signatures (
+_FORMAT = Format("signatures", b"HyTL", version=1)
+_TABLE = """CREATE TABLE signatures (
         id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, added REAL, heard_utc REAL,
         results TEXT, run TEXT, vessel INTEGER, signature TEXT NOT NULL, UNIQUE (run, vessel)
-    )""",
-    f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {VERSION}",
-)
+    )"""
 
 
 class Origin(NamedTuple):
@@ -53,56 +48,45 @@ class Library:
 
     def check(self) -> None:
         """Raise UserError unless it can be read."""
-        with self._open("ro"):
+        with self._open("read"):
             pass
 
     def entries(self) -> list[Entry]:
         sql = f"SELECT id, name, signature, {', '.join(Origin._fields)} FROM signatures ORDER BY id"
-        with self._open("ro") as database:
+        with self._open("read") as database:
             return [Entry(row[0], row[1], Origin(*row[3:]), _signature(row[2])) for row in database.execute(sql)]
 
     def signatures(self) -> list[tuple[str, Signature]]:
         """Each with its name, and without the RTFM features, which are most of the file."""
         sql = "SELECT name, json_remove(signature, '$.rtfm_db') FROM signatures ORDER BY id"
-        with self._open("ro") as database:
+        with self._open("read") as database:
             return [(name, _signature(text)) for name, text in database.execute(sql)]
 
     def add(self, name: str, origin: Origin, signature: Signature) -> Entry:
         """Makes the file if need be. A passage that is there already is replaced, and so gets the new name."""
         name = checked_name(name)
         sql = f"REPLACE INTO signatures (name, added, signature, {', '.join(Origin._fields)}) VALUES (?,?,?,?,?,?,?)"
-        with self._open("rwc") as database:
+        with self._open("create") as database:
             added = database.execute(sql, (name, time.time(), json.dumps(asdict(signature)), *origin))
             if database.execute("SELECT count(*) FROM signatures").fetchone()[0] > MOST_SIGNATURES:  # which undoes it
                 raise UserError(f"{self.path} is full, at {MOST_SIGNATURES} signatures: remove some, or begin another")
             return Entry(added.lastrowid or 0, name, origin, signature)
 
     def remove(self, numbers: list[int]) -> None:
-        with self._open("rw") as database:
+        with self._open("write") as database:
             database.executemany("DELETE FROM signatures WHERE id = ?", [(number,) for number in numbers])
 
     @contextmanager
-    def _open(self, mode: str) -> Iterator[sqlite3.Connection]:
+    def _open(self, access: Access) -> Iterator[sqlite3.Connection]:
         """One transaction."""
         if self.path.is_dir():
             raise UserError(f"{self.path} is a folder, and a library is one file: name that file")
-        if mode == "rwc":
+        if access == "create":
             self.path.parent.mkdir(parents=True, exist_ok=True)
         elif not self.path.exists():
             raise UserError(f"there is no library at {self.path}: check the path, or make one with `library add`")
         try:
-            with (
-                closing(sqlite3.connect(sqlite_uri(self.path, mode), uri=True)) as database,
-                database,
-            ):
-                database.execute("BEGIN" if mode == "ro" else "BEGIN IMMEDIATE")
-                if mode == "rwc" and not self.path.stat().st_size:
-                    for statement in _CREATE:
-                        database.execute(statement)
-                if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-                    raise UserError(f"{self.path} is not a library of vessels: check the path")
-                if (version := database.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
-                    raise UserError(f"{self.path} is in format {version}, from a newer Hydrotone: upgrade to use it")
+            with _FORMAT.transaction(self.path, access, _TABLE) as database:
                 yield database
         except sqlite3.Error as error:
             raise UserError(f"cannot use {self.path} as a library of vessels: {error}") from None

@@ -2,17 +2,16 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from hydrotone.stream.core.database import Format, sql_columns
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.kind import columns_of
-from hydrotone.stream.store.schema import SQL_TYPES
 
-VERSION = 1
 FILE_NAME = "marks.sqlite"
-_APPLICATION_ID = int.from_bytes(b"HyTM")
+_FORMAT = Format("marks", b"HyTM", version=1)
 
 
 class Mark(NamedTuple):
@@ -38,12 +37,8 @@ class Mark(NamedTuple):
 
 
 _COLUMNS = ", ".join(Mark._fields)
-_TYPED = ", ".join(f"{name} {SQL_TYPES[kind]}" for name, kind in columns_of(Mark).items())
-_CREATE = (
-    f"CREATE TABLE marks ({_TYPED}, PRIMARY KEY (run, subject, number))",
-    f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {VERSION}",
-)
+_TYPED = ", ".join(f"{name} {sql}" for name, sql in sql_columns(columns_of(Mark)).items())
+_TABLE = f"CREATE TABLE marks ({_TYPED}, PRIMARY KEY (run, subject, number))"
 
 
 class Marks:
@@ -54,7 +49,7 @@ class Marks:
 
     def read(self, run: str | None = None) -> list[Mark]:
         """Those of one run or of all, in order of time."""
-        if not self._exists():
+        if not self.path.exists() or not self.path.stat().st_size:
             return []
         sql = f"SELECT {_COLUMNS} FROM marks WHERE ?1 IS NULL OR run = ?1 ORDER BY run, start_s, number"
         with self._open(writing=False) as database:
@@ -69,21 +64,11 @@ class Marks:
             database.executemany("DELETE FROM marks WHERE (run, subject, number) = (?, ?, ?)", (m[:3] for m in drop))
             database.executemany(f"REPLACE INTO marks ({_COLUMNS}) VALUES ({', '.join('?' * len(Mark._fields))})", put)
 
-    def _exists(self) -> bool:
-        return self.path.exists() and self.path.stat().st_size > 0
-
     @contextmanager
     def _open(self, writing: bool) -> Iterator[sqlite3.Connection]:
         """One transaction."""
         try:
-            with closing(sqlite3.connect(self.path)) as database, database:
-                database.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-                for statement in _CREATE if writing and not self._exists() else ():
-                    database.execute(statement)
-                if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-                    raise UserError(f"{self.path} does not hold marks: move it out of the folder")
-                if (version := database.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
-                    raise UserError(f"{self.path} is in format {version}, from a newer Hydrotone: upgrade to use it")
+            with _FORMAT.transaction(self.path, "create" if writing else "read", _TABLE) as database:
                 yield database
         except sqlite3.Error as error:
             cure = "Check the folder's rights and the disk" if writing else "Move it out of the folder to go on"

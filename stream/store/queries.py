@@ -8,8 +8,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from hydrotone.stream.core.database import connect, stored_version
 from hydrotone.stream.core.errors import UserError
-from hydrotone.stream.core.files import sqlite_uri
 from hydrotone.stream.core.kind import Gram
 from hydrotone.stream.store import schema
 from hydrotone.stream.store.waterfalls import PackedRow, Row
@@ -22,11 +22,9 @@ ROW_COLUMNS = (*PackedRow._fields, f"(SELECT form FROM kinds WHERE {OF_RUN} AND 
 def query(path: Path, sql: str, *values: Any) -> Iterator[Any]:
     """The rows of one day file, which is open only while they are read."""
     try:
-        with closing(sqlite3.connect(sqlite_uri(path, "ro"), uri=True, check_same_thread=False)) as database:
-            version = database.execute("PRAGMA user_version").fetchone()[0]
-            if version > schema.VERSION:
-                raise UserError(f"{path} is in format {version}, from a newer Hydrotone: upgrade to read it")
-            if not version:
+        with closing(connect(path, "ro")) as database:
+            schema.FORMAT.refuse_newer(database, path)
+            if not stored_version(database):
                 raise sqlite3.DatabaseError("it is empty, so its results are lost or were not copied")
             database.execute("PRAGMA temp_store = MEMORY")
             schema.fill_in(database, schema.TABLES.keys() & re.findall(r"\w+", sql))

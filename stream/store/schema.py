@@ -11,14 +11,13 @@ from dataclasses import asdict, replace
 from functools import cache
 from typing import Any, NamedTuple
 
+from hydrotone.stream.core.database import SQL_TYPES, Format, sql_columns
 from hydrotone.stream.core.kind import Columns, Gram, Kind
 from hydrotone.stream.core.lines import DETECTION_COLUMNS
 from hydrotone.stream.store.rows import STORED_TRACK_COLUMNS
 
-VERSION = 2
-APPLICATION_ID = int.from_bytes(b"HyTo")
+FORMAT = Format("results", b"HyTo", version=2)
 
-SQL_TYPES = {float: "REAL", int: "INTEGER", bool: "INTEGER", str: "TEXT"}
 _OF_A_RUN = {"run_id": "INTEGER NOT NULL REFERENCES runs"}
 _SPAN = {"start_s": "REAL NOT NULL", "end_s": "REAL NOT NULL"}
 
@@ -26,10 +25,6 @@ _SPAN = {"start_s": "REAL NOT NULL", "end_s": "REAL NOT NULL"}
 class StoredTable(NamedTuple):
     columns: dict[str, str]  # each one's SQL
     ending: str  # of the statement that creates it
-
-
-def _typed(columns: Columns) -> dict[str, str]:
-    return {name: SQL_TYPES[kind] for name, kind in columns.items()}
 
 
 TABLES = {
@@ -47,9 +42,11 @@ TABLES = {
         ", PRIMARY KEY (run_id, start_s)) WITHOUT ROWID",
     ),
     "detections": StoredTable(
-        _OF_A_RUN | _typed(DETECTION_COLUMNS), ", PRIMARY KEY (run_id, end_s, track)) WITHOUT ROWID"
+        _OF_A_RUN | sql_columns(DETECTION_COLUMNS), ", PRIMARY KEY (run_id, end_s, track)) WITHOUT ROWID"
     ),
-    "tracks": StoredTable(_OF_A_RUN | _typed(STORED_TRACK_COLUMNS), ", PRIMARY KEY (run_id, track)) WITHOUT ROWID"),
+    "tracks": StoredTable(
+        _OF_A_RUN | sql_columns(STORED_TRACK_COLUMNS), ", PRIMARY KEY (run_id, track)) WITHOUT ROWID"
+    ),
     "events": StoredTable(
         _OF_A_RUN | {"event": "TEXT", **_SPAN, "utc": "REAL", "details": "TEXT"},
         ", UNIQUE (run_id, event, start_s, details))",
@@ -69,8 +66,6 @@ TABLES = {
 _OTHERS = (
     "CREATE INDEX IF NOT EXISTS records_in_order ON records (run_id, kind, end_s)",
     "CREATE VIEW IF NOT EXISTS gaps AS SELECT run_id, start_s, end_s, utc FROM events WHERE event = 'gap'",
-    f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {VERSION}",
 )
 
 
@@ -125,6 +120,7 @@ def grow(database: sqlite3.Connection) -> None:
                     database.execute(f"ALTER TABLE {name} ADD COLUMN {column} {sql}")
         for statement in _OTHERS:
             database.execute(statement)
+        FORMAT.stamp_on(database)
 
 
 def fill_in(database: sqlite3.Connection, names: Iterable[str]) -> None:

@@ -5,11 +5,13 @@ import math
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from hydrotone.stream.core.database import stored_version
 from hydrotone.stream.inputs.sources.base import Source
 from hydrotone.stream.inputs.sources.files import FileSource
 from hydrotone.stream.net.bodies import as_map
@@ -42,20 +44,25 @@ class Writer:
     def write(self, batch: Batch) -> None:
         """Raises sqlite3.Error or OSError, after which the same batch can be tried again."""
         database = self._open(folder.day_name(batch.end_s, batch.utc))
-        noted = known = self._noted if batch.run == self._run else 0
-        while noted < len(self._recordings) and self._recordings[noted].start_s <= batch.end_s:
-            noted += 1
+        is_new_run = batch.run != self._run
+        known = 0 if is_new_run else self._noted
+        noted = bisect_right(self._recordings, batch.end_s, known, key=lambda recording: recording.start_s)
         with database:
-            events = batch.events if batch.run == self._run else [*_unstored(database, batch), *batch.events]
+            unstored = _unstored(database, batch) if is_new_run else []
             run_id = self._extend_run(database, batch)
-            recordings = self._recordings[max(known - 1, 0) : noted]
             tracks = [_continued(database, run_id, track) for track in join_tracks(map(Track.of, batch.detections))]
             _put(database, "kinds", run_id, self._forms if batch.run != self._described else ())
             _put(database, "detections", run_id, map(vars, batch.detections))
             _put(database, "passages", run_id, (row.details | row._asdict() for row in batch.passages))
-            tables = {"recordings": recordings, "tracks": tracks, "events": events, "clock": batch.clock}
-            rows: Any
-            for table, rows in (tables | {"waterfalls": batch.waterfalls, "records": batch.records}).items():
+            tuples: dict[str, Sequence[NamedTuple]] = {
+                "recordings": self._recordings[max(known - 1, 0) : noted],  # a new day's file needs the last one too
+                "tracks": tracks,
+                "events": [*unstored, *batch.events],
+                "clock": batch.clock,
+                "waterfalls": batch.waterfalls,
+                "records": batch.records,
+            }
+            for table, rows in tuples.items():
                 _put(database, table, run_id, (row._asdict() for row in rows))
         self._run, self._described, self._noted = batch.run, batch.run, noted
 
@@ -141,7 +148,7 @@ def _is_current(path: Path) -> bool:
     """False for a file that is empty, damaged or of another format version: it is left as it is."""
     with closing(sqlite3.connect(path, timeout=1)) as database:
         try:
-            return bool(database.execute("PRAGMA user_version").fetchone()[0] == schema.VERSION)
+            return stored_version(database) == schema.FORMAT.version
         except sqlite3.OperationalError:  # locked or out of room, not damaged
             raise
         except sqlite3.DatabaseError:
