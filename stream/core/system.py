@@ -1,12 +1,14 @@
 """All that differs between Windows and the POSIX systems: processes, requests to stop, and paths."""
 
 import os
+import shlex
+import shutil
 import signal
 import stat
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -21,6 +23,7 @@ if sys.platform == "win32":
 
     Connection = PipeConnection
     _CONSOLE_CLOSES = 2  # CTRL_CLOSE_EVENT
+    _NO_CONSOLE = subprocess.CREATE_NO_WINDOW
 
     def start_apart(command: Sequence[str], handle: int, stdin: int | None) -> subprocess.Popen[bytes]:
         """Start a process that inherits `handle`, and gets neither Ctrl-C nor the closing of the terminal."""
@@ -32,7 +35,7 @@ if sys.platform == "win32":
             stderr=subprocess.STDOUT,
             env=os.environ | {"PYTHONIOENCODING": "utf-8:backslashreplace"},
             startupinfo=subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]}),
-            creationflags=subprocess.CREATE_NO_WINDOW,
+            creationflags=_NO_CONSOLE,
         )
         threading.Thread(target=_relay_log, args=(process,), daemon=True).start()
         return process
@@ -53,6 +56,17 @@ if sys.platform == "win32":
     def let_c_open_any_name() -> None:
         """Python encodes a path as UTF-8, which a C library's `fopen` would take for the local code page."""
         locale.setlocale(locale.LC_CTYPE, ".UTF-8")
+
+    def name_for_soundfile(path: Path | str) -> str | bytes:
+        return os.fspath(path)
+
+    def split_command(text: str) -> list[str]:
+        """As a shell would, but a backslash is part of a path."""
+        return shlex.split(text.replace("\\", "\\\\"))
+
+    def script_fault(program: str) -> str | None:
+        """None: the suffix chooses a script's interpreter here."""
+        return None
 
     @contextmanager
     def _on_hangup(stop: Callable[[], None]) -> Iterator[None]:
@@ -79,7 +93,9 @@ if sys.platform == "win32":
 else:
     from multiprocessing.connection import Connection as Connection
 
+    _NO_CONSOLE = 0
     _NICENESS = 5
+    _SCRIPT_HEAD_BYTES = 256  # as far as Linux looks for an interpreter
 
     def start_apart(command: Sequence[str], handle: int, stdin: int | None) -> subprocess.Popen[bytes]:
         """Start a process that inherits `handle`, and gets neither Ctrl-C nor the closing of the terminal."""
@@ -90,6 +106,27 @@ else:
 
     def let_c_open_any_name() -> None:
         """Paths are bytes here, so it can already."""
+
+    def name_for_soundfile(path: Path | str) -> str | bytes:
+        """Bytes, since a name need not be UTF-8."""
+        return os.fsencode(path)
+
+    def split_command(text: str) -> list[str]:
+        return shlex.split(text)
+
+    def script_fault(program: str) -> str | None:
+        """Why a file that looks executable would not start, if it is a script with a wrong first line."""
+        if not os.access(program, os.R_OK):
+            return None
+        with Path(program).open("rb") as file:
+            head = file.read(_SCRIPT_HEAD_BYTES)
+        if not head.startswith(b"#!"):
+            return None if b"\0" in head else "begin it with a line such as #!/bin/sh"
+        first = head[2:].partition(b"\n")[0]
+        if first.endswith(b"\r"):
+            return "it has Windows line ends, so save it with LF"
+        interpreter = os.fsdecode(b"".join(first.split()[:1]))
+        return None if shutil.which(interpreter) else f"its first line names {interpreter!r}, which is not there"
 
     @contextmanager
     def _on_hangup(stop: Callable[[], None]) -> Iterator[None]:
@@ -103,15 +140,17 @@ else:
         return stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid() and not found.st_mode & 0o077
 
 
-__all__ = [
-    "HAS_SOCKET_FILES",
-    "Connection",
-    "let_c_open_any_name",
-    "lower_priority",
-    "on_stop_request",
-    "own_folder",
-    "start_apart",
-]
+def start_piped(command: Sequence[str], env: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    """Start a process whose input and output are pipes, and that does not get Ctrl-C."""
+    pipe = subprocess.PIPE
+    return subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, env=env, start_new_session=True, creationflags=_NO_CONSOLE
+    )
+
+
+def allowed_cores() -> int:
+    """Only Linux tells which of them this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager

@@ -3,14 +3,13 @@
 import json
 import logging
 import os
-import shlex
 import shutil
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
+from hydrotone.stream.core import system
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.kinds import EVENTS, Status
 from hydrotone.stream.core.message import Message
@@ -19,38 +18,21 @@ from hydrotone.stream.net import wire
 log = logging.getLogger(__name__)
 
 MOST_RUNNING = 32
-_HEAD_BYTES = 256  # as far as Linux looks for an interpreter
 _TOLD = ("vessel_start", "vessel_end", "gap")
 
 
 def command_of(text: str) -> list[str]:
     """A program's name or path, alone or with arguments. Raises UserError if it cannot be run."""
     try:
-        # On Windows a backslash is part of a path.
-        words = [text] if shutil.which(text) else shlex.split(text.replace("\\", "\\\\") if os.name == "nt" else text)
+        words = [text] if shutil.which(text) else system.split_command(text)
     except ValueError as error:
         raise UserError(f"--on-event {text}: {error}") from None
     if not words or not (program := shutil.which(os.path.expanduser(words[0]))):  # noqa: PTH111 (keeps ./)
         cure = "give the path of an executable file, as in ./alarm.sh, or a command such as 'python alarm.py'"
         raise UserError(f"--on-event: cannot run {text!r}: {cure}")
-    if os.name != "nt" and (fault := _script_fault(program)):
+    if fault := system.script_fault(program):  # or it would fail only once there is an alarm to raise
         raise UserError(f"--on-event: cannot run {program}: {fault}")
     return [program, *words[1:]]
-
-
-def _script_fault(program: str) -> str | None:
-    """Such a script looks executable, and would fail only once there is an alarm to raise."""
-    if not os.access(program, os.R_OK):
-        return None
-    with Path(program).open("rb") as file:
-        head = file.read(_HEAD_BYTES)
-    if not head.startswith(b"#!"):
-        return None if b"\0" in head else "begin it with a line such as #!/bin/sh"
-    first = head[2:].partition(b"\n")[0]
-    if first.endswith(b"\r"):
-        return "it has Windows line ends, so save it with LF"
-    interpreter = os.fsdecode(b"".join(first.split()[:1]))
-    return None if shutil.which(interpreter) else f"its first line names {interpreter!r}, which is not there"
 
 
 class Alarms:

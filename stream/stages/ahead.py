@@ -7,7 +7,6 @@ early, and the flow gets the same messages in the same order as if the stage ran
 import multiprocessing
 import os
 import pickle
-import subprocess
 import sys
 import traceback
 from collections import deque
@@ -20,6 +19,7 @@ from typing import IO, Any
 
 from threadpoolctl import threadpool_limits
 
+from hydrotone.stream.core import system
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.message import Message
 from hydrotone.stream.core.taps import AUDIO, END, TAPS, End
@@ -39,7 +39,7 @@ def usable_cores() -> int:
     is_python = Path(sys.executable or "").name.lower().startswith("python") and not hasattr(sys, "frozen")
     if not is_python or multiprocessing.parent_process():
         return 1
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return system.allowed_cores()
 
 
 class Ahead:
@@ -92,15 +92,8 @@ class _Worker:
         return replace(step, spec=spec)
 
     def start(self) -> "_Worker":
-        # In a group of its own it does not get Ctrl-C, which is the caller's to answer.
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        paths = {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+        self._process = system.start_piped([sys.executable, "-P", "-m", __name__], os.environ | paths)
         assert self._process.stdin
         self._outbox = _Outbox(self._process.stdin)
         self._outbox.put((self.steps[0].settings.model_copy(update={"stages": {}}), list(self._made)))

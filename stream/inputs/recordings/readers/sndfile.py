@@ -11,6 +11,7 @@ from typing import BinaryIO
 import soundfile
 
 from hydrotone.algorithms.arrays import RealArray
+from hydrotone.stream.core import system
 from hydrotone.stream.inputs.recordings.header import Header, Request, UnreadableError, miscount
 from hydrotone.stream.inputs.recordings.pcm import A_LAW, MU_LAW, Pcm, sample_bytes
 from hydrotone.stream.inputs.recordings.readers import joined
@@ -33,10 +34,9 @@ class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
 
 @contextmanager
 def _opened(path: Path | str) -> Iterator[_Sequential]:
-    # By name: through a file object, a damaged header makes soundfile's callbacks print tracebacks. Windows needs
-    # the name as text, and other systems as bytes, since it need not be UTF-8.
+    # By name: through a file object, a damaged header makes soundfile's callbacks print tracebacks.
     try:
-        with _Sequential(os.fspath(path) if os.name == "nt" else os.fsencode(path)) as sound:
+        with _Sequential(system.name_for_soundfile(path)) as sound:
             yield sound
     except soundfile.LibsndfileError as error:
         raise UnreadableError(f"it cannot be decoded ({error.error_string.rstrip('.')})") from None
