@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from hydrotone.stream.inputs.recordings.pcm import RAW_TYPES
+from hydrotone.stream.inputs.samples import RAW_TYPES
 from hydrotone.stream.inputs.sources.framing import Framing
 from hydrotone.stream.inputs.sources.mismatch import PROBE_BYTES, wrong_pace, wrong_type
 from hydrotone.stream.inputs.sources.pace import PaceWatch

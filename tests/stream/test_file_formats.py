@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hydrotone.stream.core.errors import UserError
-from hydrotone.stream.inputs.recordings.pcm import decode
+from hydrotone.stream.inputs.samples import decode
 from tests.recordings import RATE, audio_of, chunk, int16_bytes, noise, opened, wav_bytes, write, write_sio
 
 AUDIO = noise(4501, 3)

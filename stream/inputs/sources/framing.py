@@ -3,7 +3,7 @@
 import numpy as np
 
 from hydrotone.algorithms.arrays import RealArray, decibels, hann
-from hydrotone.stream.inputs.recordings.pcm import decode, sample_bytes
+from hydrotone.stream.inputs.samples import decode, sample_bytes
 
 _SEGMENT, _SEGMENTS = 128, 16
 _CLEARLY = 3.0  # times the best misfit, for the next best: like channels stay under 2

@@ -8,7 +8,7 @@ import numpy as np
 from hydrotone.algorithms.arrays import as_channels
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.times import parse_date, parse_zone, unix_time
-from hydrotone.stream.inputs.recordings.pcm import decode
+from hydrotone.stream.inputs.samples import decode
 from hydrotone.stream.inputs.sources.base import Block
 from hydrotone.stream.inputs.sources.files import block_samples
 from hydrotone.stream.settings import Settings

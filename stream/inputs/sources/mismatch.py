@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hydrotone.stream.inputs.recordings.pcm import RAW_TYPES, decode, sample_bytes
+from hydrotone.stream.inputs.samples import RAW_TYPES, decode, sample_bytes
 from hydrotone.stream.inputs.sources.pace import SLOW_TOLERANCE, usual_rate
 from hydrotone.stream.inputs.sources.pcm import PcmDecoder
 

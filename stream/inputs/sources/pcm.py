@@ -2,7 +2,7 @@
 
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.stream.core.errors import UserError
-from hydrotone.stream.inputs.recordings.pcm import A_LAW, MU_LAW, RAW_TYPES, decode, sample_bytes
+from hydrotone.stream.inputs.samples import A_LAW, MU_LAW, RAW_TYPES, decode, sample_bytes
 from hydrotone.stream.settings import Settings
 
 _TYPE_NAMES = {code: name for name, code in RAW_TYPES.items()} | {MU_LAW: "mu-law", A_LAW: "A-law"}

@@ -16,7 +16,7 @@ import numpy as np
 
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.stream.inputs.recordings.header import Header, Request, Run, UnreadableError, lay_out, miscount
-from hydrotone.stream.inputs.recordings.pcm import decode
+from hydrotone.stream.inputs.samples import decode
 
 if TYPE_CHECKING:
     from av import AudioFrame, AudioStream, Packet

@@ -15,7 +15,7 @@ import numpy as np
 from hydrotone.algorithms.arrays import IntArray, RealArray
 from hydrotone.stream.core import system
 from hydrotone.stream.inputs.recordings.header import FINE_JITTER_S, Clock, Header, Request, Run, UnreadableError
-from hydrotone.stream.inputs.recordings.pcm import decode
+from hydrotone.stream.inputs.samples import decode
 
 if TYPE_CHECKING:
     from pymseed import MS3TraceList

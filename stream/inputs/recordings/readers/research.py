@@ -8,8 +8,9 @@ from typing import BinaryIO
 from numpy.lib import format as npy
 
 from hydrotone.stream.inputs.recordings.header import Header, UnreadableError, miscount
-from hydrotone.stream.inputs.recordings.pcm import RAW_TYPES, Pcm, sample_bytes
 from hydrotone.stream.inputs.recordings.readers import joined
+from hydrotone.stream.inputs.recordings.readers.pcm import Pcm
+from hydrotone.stream.inputs.samples import RAW_TYPES, sample_bytes
 
 _SIO_MARK = 32677
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from hydrotone.stream.inputs.recordings.header import UnreadableError
-from hydrotone.stream.inputs.recordings.pcm import A_LAW, MU_LAW
+from hydrotone.stream.inputs.samples import A_LAW, MU_LAW
 
 Chunks = dict[bytes, bytes]  # their bodies, by name
 

@@ -13,9 +13,10 @@ import soundfile
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.stream.core import system
 from hydrotone.stream.inputs.recordings.header import Header, Request, UnreadableError, miscount
-from hydrotone.stream.inputs.recordings.pcm import A_LAW, MU_LAW, Pcm, sample_bytes
 from hydrotone.stream.inputs.recordings.readers import joined
+from hydrotone.stream.inputs.recordings.readers.pcm import Pcm
 from hydrotone.stream.inputs.recordings.readers.riff import TAGS, Chunks
+from hydrotone.stream.inputs.samples import A_LAW, MU_LAW, sample_bytes
 
 MAGIC = (b"riff", b"FORM", b"OggS", b"caff", b".snd")
 _UNKNOWN_LENGTH = 1 << 62

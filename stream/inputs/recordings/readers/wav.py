@@ -8,8 +8,9 @@ import os
 from typing import BinaryIO
 
 from hydrotone.stream.inputs.recordings.header import Header, UnreadableError, miscount
-from hydrotone.stream.inputs.recordings.pcm import Pcm, sample_bytes
 from hydrotone.stream.inputs.recordings.readers import riff
+from hydrotone.stream.inputs.recordings.readers.pcm import Pcm
+from hydrotone.stream.inputs.samples import sample_bytes
 
 _WELL_KNOWN = (b"LIST", b"JUNK", b"iXML", b"bext", b"guan", b"id3 ", *riff.TAGS, *riff.MAGIC)
 

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from hydrotone.stream.core.times import parse_date, parse_zone
 from hydrotone.stream.inputs.recordings.header import Clock, Header, Run
-from hydrotone.stream.inputs.recordings.pcm import Pcm
+from hydrotone.stream.inputs.recordings.readers.pcm import Pcm
 
 _COMMENT = re.compile(rb"Recorded at (\d\d:\d\d:\d\d(?:\.\d+)?) (\d\d)/(\d\d)/(\d{4}) \((UTC[-+:\d]*)\)")
 _HEX_NAME = re.compile(r"[5-7][0-9A-F]{7}|0{8}")
