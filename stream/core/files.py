@@ -1,10 +1,13 @@
-"""Ways with files that hold on every system, and on network shares."""
+"""Files and folders that the product makes for itself."""
 
 import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+# Where --record-audio writes within --out, and how it begins a name. A search for recordings passes these over.
+AUDIO_FOLDER, AUDIO_PREFIX = "audio", "hydrotone-band-"
 
 
 @contextmanager

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import zmq
+
 from hydrotone.stream.core import system
 from hydrotone.stream.core.endpoints import free_ports, join_endpoint, split_endpoint
 from hydrotone.stream.core.errors import UserError
@@ -35,7 +37,7 @@ class Plan:
             inboxes = {node: f"ipc://{scratch / node}" for node in nodes}
         else:
             inboxes = {node: join_endpoint("127.0.0.1", port) for node, port in zip(nodes, free_ports(), strict=False)}
-            link_key = keys.new_pair()
+            link_key = zmq.curve_keypair()
         return cls(settings, inboxes, ("source", *nodes), link_key, scratch)
 
     @classmethod

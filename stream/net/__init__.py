@@ -1,1 +1,1 @@
-"""Messages on sockets: the wire format, keys, and the subscriber."""
+"""Messages on sockets: the wire format, connections and keys."""

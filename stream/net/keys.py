@@ -59,10 +59,6 @@ def own_keys() -> Path:
     return folder
 
 
-def new_pair() -> Pair:
-    return zmq.curve_keypair()
-
-
 def server_secret(folder: Path) -> Path:
     return folder / f"{SERVER}.key_secret"
 

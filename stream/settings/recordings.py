@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from hydrotone.stream.core.times import parse_date, parse_moment, parse_zone
+from hydrotone.stream.core.times import parse_date, parse_moment, parse_zone, unix_time
 from hydrotone.stream.settings.analysis import MAX_CHANNELS
 from hydrotone.stream.settings.base import Group
 from hydrotone.stream.settings.name_pattern import compile_pattern
@@ -64,6 +64,11 @@ class InputSettings(Group):
     calibration: Path | None = Field(
         None, description="CSV of sensitivity_db or end_to_end_db by channel, by frequency_hz, or by both"
     )
+
+    @property
+    def start_utc(self) -> float | None:
+        """--start as a Unix time."""
+        return unix_time(parse_date(self.start), parse_zone(self.timezone)) if self.start else None
 
     @field_validator("source", mode="before")
     @classmethod

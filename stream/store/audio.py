@@ -8,6 +8,7 @@ import numpy as np
 
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.algorithms.resample.restore import Restorer
+from hydrotone.stream.core.files import AUDIO_FOLDER, AUDIO_PREFIX
 from hydrotone.stream.core.message import Message
 from hydrotone.stream.core.taps import Wave
 from hydrotone.stream.core.times import utc_moment
@@ -107,9 +108,9 @@ class AudioLog:
         return file.data_bytes >= min(self._file_bytes, _FILE_S * file.rate * 4 * channels)
 
     def _new_path(self, utc: float | None) -> Path:
-        audio = self._out / folder.AUDIO
+        audio = self._out / AUDIO_FOLDER
         audio.mkdir(parents=True, exist_ok=True)
         if utc is not None:
-            return audio / f"hydrotone-band-{utc_moment(utc):%Y%m%dT%H%M%S.%f}Z.wav"
+            return audio / f"{AUDIO_PREFIX}{utc_moment(utc):%Y%m%dT%H%M%S.%f}Z.wav"
         endings = (path.stem.rpartition("-")[2] for path in folder.audio_files(self._out))
-        return audio / f"hydrotone-band-{max(map(int, filter(str.isdigit, endings)), default=0) + 1:06d}.wav"
+        return audio / f"{AUDIO_PREFIX}{max(map(int, filter(str.isdigit, endings)), default=0) + 1:06d}.wav"

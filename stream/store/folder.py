@@ -5,15 +5,15 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+from hydrotone.stream.core.files import AUDIO_FOLDER, AUDIO_PREFIX
 from hydrotone.stream.core.times import utc_moment
 
 DAY_S = 86_400
 REPORTS = ("detections.csv", "tracks.csv", "events.csv", "vessels.csv", "presence.csv", "overview.png")
-AUDIO = "audio"
 JOB = "hydrotone-job"
 
 _DAY_FILE = re.compile(r"hydrotone-(\d{4}-\d\d-\d\d|day-\d+)(?:-part(\d+))?\.sqlite")
-_AUDIO_FILE = re.compile(r"hydrotone-band-(\d{8}T\d{6}\.\d{6}Z|\d{6,})\.wav")
+_AUDIO_FILE = re.compile(AUDIO_PREFIX + r"(\d{8}T\d{6}\.\d{6}Z|\d{6,})\.wav")
 
 
 def day_name(time_s: float, utc: float | None) -> str:
@@ -35,7 +35,7 @@ def day_files(folder: Path) -> dict[tuple[str, int], Path]:
 
 def audio_files(folder: Path) -> list[Path]:
     """A file that the user has renamed, or moved to a folder within, is theirs."""
-    return sorted(path for path in (folder / AUDIO).glob("*.wav") if _AUDIO_FILE.fullmatch(path.name))
+    return sorted(path for path in (folder / AUDIO_FOLDER).glob("*.wav") if _AUDIO_FILE.fullmatch(path.name))
 
 
 def results(folder: Path, tables: Iterable[str] = ()) -> list[Path]:

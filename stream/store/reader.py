@@ -139,8 +139,9 @@ class Store:
     def presence(self, run: str) -> list[Hour]:
         """The rows of presence.csv: each hour that has audio, with the effort and the vessels in it."""
         spans = [(start_s, end_s) for start_s, end_s, _ in self._spans(run)]
-        missed = list(self._events(run, "events", "AND event IN ('gap', 'unstored')"))
-        return presence(spans, missed, self.passages(run), partial(self._utcs_or_nearest, run)) if spans else []
+        return (
+            presence(spans, self._missed(run), self.passages(run), partial(self._utcs_or_nearest, run)) if spans else []
+        )
 
     def events(self, run: str) -> Iterator[Event]:
         """The `events` messages, in the order in which they came."""
@@ -148,8 +149,7 @@ class Store:
 
     def episodes(self, run: str) -> list[Episode]:
         """One row for each passage and each gap."""
-        events = self._events(run, "events", "AND event IN ('gap', 'unstored')")
-        return episodes([*events, *self._told(run)], partial(self.utcs_at, run))
+        return episodes([*self._missed(run), *self._told(run)], partial(self.utcs_at, run))
 
     def detections(
         self, run: str, start_s: float = -math.inf, end_s: float = math.inf, max_rows: int | None = None
@@ -210,6 +210,9 @@ class Store:
             held = [track for track in held if track.end_s >= start_s - _LONGEST_FADE_S]
             held = join_tracks([*held, *starmap(Track, query(path, sql, run))])
         yield from held
+
+    def _missed(self, run: str) -> list[Event]:
+        return list(self._events(run, "events", "AND event IN ('gap', 'unstored')"))
 
     def _told(self, run: str, start_s: float = -math.inf, end_s: float = math.inf) -> list[Event]:
         """The last message of each passage in the range."""

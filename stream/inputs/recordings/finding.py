@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from hydrotone.stream.core.errors import UserError
+from hydrotone.stream.core.files import AUDIO_FOLDER, AUDIO_PREFIX
 from hydrotone.stream.inputs.recordings import names, suffixes
 from hydrotone.stream.inputs.recordings.audio_file import AudioFile
 from hydrotone.stream.inputs.recordings.formats import HEAD_BYTES, is_audio, open_audio, refusal
@@ -19,7 +20,6 @@ from hydrotone.stream.settings import Settings
 
 MAX_FILES = 1_000_000
 _SYSTEM_FOLDERS = ("$RECYCLE.BIN", "System Volume Information", "__MACOSX", "lost+found")
-_OWN_AUDIO = "audio", "hydrotone-band-"  # the folder within --out, and how --record-audio begins a name
 _LARGE_BYTES = 1 << 20  # more than a recorder's settings or firmware
 _TEXT = re.compile(rb"(?:\xef\xbb\xbf)?[ -~\s]+")
 
@@ -105,7 +105,7 @@ def _expand(source: str) -> list[Path]:
 def _walk(folder: Path, settings: Settings, report: InputReport) -> Iterator[tuple[Path, bool]]:
     """Recordings at any depth, but not hidden files, nor the audio that was recorded into --out."""
     wanted = suffixes.AUDIO | suffixes.RAW if settings.dtype else suffixes.AUDIO
-    own_folder = settings.out and (settings.out / _OWN_AUDIO[0]).resolve()
+    own_folder = settings.out and (settings.out / AUDIO_FOLDER).resolve()
     seen = set()
 
     def skip(error: OSError) -> None:
@@ -119,7 +119,7 @@ def _walk(folder: Path, settings: Settings, report: InputReport) -> Iterator[tup
             for name in folders
             if not name.startswith(".") and name not in _SYSTEM_FOLDERS and (parent / name).resolve() not in seen
         ]
-        passed_over = (".", _OWN_AUDIO[1]) if real == own_folder and parent != folder else (".",)
+        passed_over = (".", AUDIO_PREFIX) if real == own_folder and parent != folder else (".",)
         for name in files:
             if name.startswith(passed_over) or _is_companion(name) or (path := parent / name).is_fifo():
                 continue

@@ -3,12 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hydrotone.stream.core.wording import printable
+
 MAX_WARNINGS = 100
-
-
-def printable(text: str) -> str:
-    """A file's name need not be valid UTF-8, but a message must be."""
-    return text.encode(errors="replace").decode()
 
 
 @dataclass

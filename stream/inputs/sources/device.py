@@ -6,6 +6,7 @@ from typing import Any
 
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.stream.core.errors import UserError
+from hydrotone.stream.core.wording import count_of
 from hydrotone.stream.inputs.geometry import read_positions
 from hydrotone.stream.inputs.sources.base import Block
 from hydrotone.stream.inputs.sources.clock import SampleClock
@@ -42,7 +43,7 @@ class DeviceSource(Feed):
         return choice.device
 
     def describe(self) -> list[str]:
-        return [f"Device {self._device.name}: {self.channels} channel{'s' * (self.channels > 1)} at {self.rate:g} Hz"]
+        return [f"Device {self._device.name}: {count_of(self.channels, 'channel')} at {self.rate:g} Hz"]
 
     def blocks(self) -> Iterator[Block]:
         self._looked = self._heard = time.monotonic()

@@ -13,18 +13,12 @@ import numpy as np
 
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.stream.core.errors import UserError
-from hydrotone.stream.core.times import (
-    duration_text,
-    parse_date,
-    parse_moment,
-    parse_zone,
-    unix_time,
-    utc_text,
-)
+from hydrotone.stream.core.times import duration_text, parse_moment, parse_zone, unix_time, utc_text
+from hydrotone.stream.core.wording import count_of, printable
 from hydrotone.stream.inputs.recordings.finding import find_audio
 from hydrotone.stream.inputs.recordings.pieces import Piece, one_a_take, pieces_of
 from hydrotone.stream.inputs.recordings.recorders import soundtrap_tones
-from hydrotone.stream.inputs.recordings.report import InputReport, printable
+from hydrotone.stream.inputs.recordings.report import InputReport
 from hydrotone.stream.inputs.recordings.starts import date_files
 from hydrotone.stream.inputs.recordings.takes import group_takes
 from hydrotone.stream.inputs.recordings.timeline import Placed, place
@@ -40,11 +34,6 @@ def block_samples(rate: float, channels: int) -> int:
     return max(1, min(_BLOCK_VALUES // channels, int(_BLOCK_S * rate)))
 
 
-def _gaps_text(where: str, gaps_s: list[float]) -> str:
-    total, longest = duration_text(sum(gaps_s)), duration_text(max(gaps_s))
-    return f"{len(gaps_s)} gap{'s' * (len(gaps_s) > 1)} {where}: {total} in all, longest {longest}"
-
-
 class FileSource:
     """Opening reads every header; samples are read as they are needed, from one take's files at a time."""
 
@@ -55,8 +44,8 @@ class FileSource:
         recordings = date_files(find_audio(settings, self.report), settings, self.report)
         takes = group_takes(recordings, settings, self.report)
         self._line = place(takes, self.report)
-        if settings.start:
-            self._set_start(unix_time(parse_date(settings.start), parse_zone(settings.timezone)))
+        if settings.start_utc is not None:
+            self._set_start(settings.start_utc)
         columns = zip(*(take.files for take in takes), strict=True)
         self._widths = [next((file.header.channels for file in column if file), 1) for column in columns]
         self._loop = settings.loop
@@ -114,7 +103,7 @@ class FileSource:
         takes = [placed.take for placed in one_a_take(placed for placed, _, _ in stretches)]
         paths = [file.path for take in takes for file in take.files if file]
         files = paths[0].name if len(paths) == 1 else f"{len(paths)} files, {paths[0].name} to {paths[-1].name}"
-        channels = f"{self.channels} channel{'s' * (self.channels > 1)}"
+        channels = count_of(self.channels, "channel")
         lines = [f"{files}: {channels} at {self.rate:.10g} Hz, {duration_text(self._lap_s())} of audio"]
         begins, ends = head.utc_at(first), tail.utc_at(stop)
         if begins is None or ends is None:
@@ -122,17 +111,9 @@ class FileSource:
         else:
             lines.append(f"From {utc_text(begins)} to {utc_text(ends)}")
         lines += self.report.notes
-        gaps_s: dict[str, list[float]] = {"between files": [], "inside files": []}
-        for (before, _, ended), (placed, began, _) in itertools.pairwise(stretches):
-            if began > ended:
-                gaps_s["inside files" if placed.take is before.take else "between files"].append(
-                    (began - ended) / self.rate
-                )
-        lines += [_gaps_text(where, each_s) for where, each_s in gaps_s.items() if each_s]
-        if len(takes) > 1 and not gaps_s["between files"]:
-            lines.append("No gaps between files")
-        if skipped := len(self.report.skipped):
-            lines.append(f"{skipped} file{'s' * (skipped > 1)} skipped")
+        lines += self._describe_gaps(stretches, len(takes))
+        if self.report.skipped:
+            lines.append(f"{count_of(len(self.report.skipped), 'file')} skipped")
         return list(map(printable, lines))
 
     def blocks(self) -> Iterator[Block]:
@@ -144,6 +125,18 @@ class FileSource:
                 yield replace(block, index=block.index + shift, utc=utc)
             if not self._loop or block is None:  # or files that are gone would be tried for ever
                 return
+
+    def _describe_gaps(self, stretches: list[tuple[Placed, int, int]], takes: int) -> Iterator[str]:
+        between_s, inside_s = list[float](), list[float]()
+        for (before, _, ended), (placed, began, _) in itertools.pairwise(stretches):
+            if began > ended:
+                (inside_s if placed.take is before.take else between_s).append((began - ended) / self.rate)
+        for where, gaps_s in ("between", between_s), ("inside", inside_s):
+            if gaps_s:
+                total, longest = duration_text(sum(gaps_s)), duration_text(max(gaps_s))
+                yield f"{count_of(len(gaps_s), 'gap')} {where} files: {total} in all, longest {longest}"
+        if takes > 1 and not between_s:
+            yield "No gaps between files"
 
     def _lap_s(self) -> float:
         return sum(stop - first for _, first, stop in self._stretches()) / self.rate

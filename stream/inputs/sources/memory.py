@@ -7,7 +7,6 @@ import numpy as np
 
 from hydrotone.algorithms.arrays import as_channels
 from hydrotone.stream.core.errors import UserError
-from hydrotone.stream.core.times import parse_date, parse_zone, unix_time
 from hydrotone.stream.inputs.samples import decode
 from hydrotone.stream.inputs.sources.base import Block
 from hydrotone.stream.inputs.sources.files import block_samples
@@ -35,7 +34,7 @@ class MemorySource:
             raise UserError("from_ and to choose a part of files: slice the array instead")
         self.rate, self.channels = settings.rate, samples.shape[1]
         self.seconds = len(samples) / self.rate
-        self._utc = unix_time(parse_date(settings.start), parse_zone(settings.timezone)) if settings.start else None
+        self._utc = settings.start_utc
 
     def describe(self) -> list[str]:
         return [f"An array of {self.channels} channels at {self.rate:g} Hz, {self.seconds:g} s long"]

@@ -2,6 +2,7 @@
 
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.stream.core.errors import UserError
+from hydrotone.stream.core.wording import count_of
 from hydrotone.stream.inputs.samples import A_LAW, MU_LAW, RAW_TYPES, decode, sample_bytes
 from hydrotone.stream.settings import Settings
 
@@ -25,7 +26,7 @@ class PcmDecoder:
 
     def describe(self) -> str:
         dtype = _TYPE_NAMES.get(self.code, f"{8 * sample_bytes(self.code)}-bit samples")
-        return f"{self.channels} channel{'s' * (self.channels > 1)} of {dtype} at {self.rate:g} Hz"
+        return f"{count_of(self.channels, 'channel')} of {dtype} at {self.rate:g} Hz"
 
     def decode(self, piece: bytes) -> RealArray:
         data = self._rest + piece
