@@ -15,54 +15,54 @@ from prometheus_client.registry import Collector
 
 from hydrotone.stream.core.endpoints import listening_address
 from hydrotone.stream.core.errors import UserError
+from hydrotone.stream.core.kinds import NodeState, Status
 from hydrotone.stream.core.message import Message
-from hydrotone.stream.net.bodies import as_map
 
-Status = dict[str, Any]
+Statuses = dict[str, Message[Status]]  # by stream
+
+
+def _works(node: NodeState) -> bool:
+    return node.state in ("running", "ended")
+
+
+def _nodes_up(status: Status) -> dict[str, float]:
+    return {name: _works(node) for name, node in status.nodes.items()}
+
+
+def _restarts(status: Status) -> dict[str, float]:
+    return {name: node.restarts for name, node in status.nodes.items()}
+
+
+def _flagged(status: Status) -> dict[str, float]:
+    return {str(each.channel): bool(each.flag) for each in status.channels}
+
 
 # Name, help, the label beside `stream` if there is one, and the value, or the value for each label.
-METRICS: list[tuple[str, str, str | None, Callable[[Status], Any]]] = [
-    ("running", "1 while audio is being analysed", None, lambda status: status["state"] == "running"),
-    ("latency_seconds", "Longest time from capture to publication", None, lambda status: status["latency_s"]),
-    ("analysed_seconds_total", "Audio analysed", None, lambda status: status["analysed_s"]),
-    ("gap_seconds_total", "Time missed", None, lambda status: status["gap_s"]),
-    ("gaps_total", "Gaps", None, lambda status: status["gaps"]),
-    ("rejected_total", "Malformed messages dropped", None, lambda status: status["rejected"]),
-    ("warnings", "Warnings in force", None, lambda status: len(status["warnings"])),
-    ("shed_total", "Input that a node skipped under load", "node", lambda status: status["shed"]),
-    ("node_up", "1 while the node works", "node", lambda status: _each(status, _works)),
-    ("node_restarts_total", "Restarts", "node", lambda status: _each(status, lambda node: node["restarts"])),
-    (
-        "channel_flagged",
-        "1 if the channel is dead, clipped, noisy or invalid",
-        "channel",
-        lambda status: _flags(status),
-    ),
+_METRICS: list[tuple[str, str, str | None, Callable[[Status], Any]]] = [
+    ("running", "1 while audio is being analysed", None, lambda status: status.state == "running"),
+    ("latency_seconds", "Longest time from capture to publication", None, lambda status: status.latency_s),
+    ("analysed_seconds_total", "Audio analysed", None, lambda status: status.analysed_s),
+    ("gap_seconds_total", "Time missed", None, lambda status: status.gap_s),
+    ("gaps_total", "Gaps", None, lambda status: status.gaps),
+    ("rejected_total", "Malformed messages dropped", None, lambda status: status.rejected),
+    ("warnings", "Warnings in force", None, lambda status: len(status.warnings)),
+    ("shed_total", "Input that a node skipped under load", "node", lambda status: status.shed),
+    ("node_up", "1 while the node works", "node", _nodes_up),
+    ("node_restarts_total", "Restarts", "node", _restarts),
+    ("channel_flagged", "1 if the channel is dead, clipped, noisy or invalid", "channel", _flagged),
 ]
 
 
-def _each(status: Status, value: Callable[[Status], float]) -> dict[str, float]:
-    return {name: value(node) for name, node in status["nodes"].items()}
-
-
-def _works(node: Status) -> bool:
-    return node["state"] in ("running", "ended")
-
-
-def _flags(status: Status) -> dict[str, bool]:
-    return {str(channel["channel"]): bool(channel["flag"]) for channel in status["channels"]}
-
-
-class StatusCollector(Collector):
-    def __init__(self, statuses: dict[str, Message[Any]]) -> None:
+class _StatusCollector(Collector):
+    def __init__(self, statuses: Statuses) -> None:
         self._statuses = statuses
 
     def collect(self) -> Iterator[Metric]:
-        for name, meaning, label, read in METRICS:
+        for name, meaning, label, read in _METRICS:
             kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
             family = kind(f"hydrotone_{name}", meaning, labels=["stream", label] if label else ["stream"])
             for stream, status in self._statuses.items():
-                values = read(as_map(status.body))
+                values = read(status.body)
                 if label:
                     for labelled, value in values.items():
                         family.add_metric([stream, labelled], value)
@@ -71,14 +71,14 @@ class StatusCollector(Collector):
             yield family
 
 
-def faults(status: Status) -> list[str]:
+def _faults(status: Status) -> list[str]:
     """Why a stream is unhealthy; nothing if it is well."""
-    state = [] if status["state"] == "running" else [status["state"]]
-    nodes = [f"{name} is {node['state']}" for name, node in status["nodes"].items() if not _works(node)]
-    return [*state, *nodes, *status["warnings"]]
+    state = [] if status.state == "running" else [status.state]
+    nodes = [f"{name} is {node.state}" for name, node in status.nodes.items() if not _works(node)]
+    return [*state, *nodes, *status.warnings]
 
 
-def serve_metrics(address: str, statuses: Callable[[], dict[str, Message[Any]]]) -> None:
+def serve_metrics(address: str, statuses: Callable[[], Statuses]) -> None:
     host, port = listening_address(address)
 
     class Handler(BaseHTTPRequestHandler):
@@ -87,9 +87,9 @@ def serve_metrics(address: str, statuses: Callable[[], dict[str, Message[Any]]])
         def do_GET(self) -> None:
             path = self.path.partition("?")[0]
             if path == "/metrics":
-                self._reply(HTTPStatus.OK, CONTENT_TYPE_PLAIN_0_0_4, generate_latest(StatusCollector(statuses())))
+                self._reply(HTTPStatus.OK, CONTENT_TYPE_PLAIN_0_0_4, generate_latest(_StatusCollector(statuses())))
             elif path == "/health":
-                found = {stream: faults(as_map(status.body)) for stream, status in statuses().items()}
+                found = {stream: _faults(status.body) for stream, status in statuses().items()}
                 code = HTTPStatus.SERVICE_UNAVAILABLE if any(found.values()) or not found else HTTPStatus.OK
                 self._reply(code, "application/json", json.dumps(found).encode())
             else:

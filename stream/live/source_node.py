@@ -1,7 +1,6 @@
 """The node that reads the audio and makes the taps."""
 
 import logging
-import math
 import secrets
 import time
 from collections.abc import Iterator
@@ -89,26 +88,37 @@ def _reopen(vitals: Vitals) -> Source:
 
 
 def _await_others(vitals: Vitals, live: bool) -> None:
-    """A replay waits for every node and its subscribers. A live input waits only for nodes that are starting."""
-    began, said = time.monotonic(), list[str]()
-    subscribers = 0 if live or vitals.report.restarts else vitals.settings.wait_for
+    began, said = time.monotonic(), ""
     while vitals.tick():
-        states = vitals.roll.states if vitals.roll else {}
-        others = [node for node in vitals.plan.awaited if node != "source"]
-        if live:
-            missing = [node for node in others if states.get(node) == "starting" and not vitals.report.restarts]
-            if not vitals.roll and time.monotonic() - began < LIVE_PATIENCE_S:
-                missing = ["bus"]
-        else:
-            missing = [node for node in others if states.get(node) != "running"]
-            if vitals.roll and vitals.roll.subscribers < subscribers and not missing:
-                missing, began = [f"subscribers ({vitals.roll.subscribers} of {subscribers} have joined)"], -math.inf
+        waited_s = time.monotonic() - began
+        nodes = _starting_nodes(vitals, waited_s) if live else _absent_nodes(vitals)
+        missing = ", ".join(nodes) or ("" if live else _absent_subscribers(vitals))
         if not missing:
             return
-        if missing != said and time.monotonic() - began > REMINDER_S:
-            log.info("waiting for %s", ", ".join(missing))
+        if missing != said and (waited_s > REMINDER_S or not nodes):  # nodes usually come by themselves
+            log.info("waiting for %s", missing)
             said = missing
         time.sleep(REPORT_S / 5)
+
+
+def _starting_nodes(vitals: Vitals, waited_s: float) -> list[str]:
+    """A live input waits only for these, and not at all once it has been restarted."""
+    if not vitals.roll:
+        return ["bus"] if waited_s < LIVE_PATIENCE_S else []
+    starting = (node for node in vitals.plan.awaited if vitals.roll.states.get(node) == "starting")
+    return [] if vitals.report.restarts else [node for node in starting if node != SOURCE]
+
+
+def _absent_nodes(vitals: Vitals) -> list[str]:
+    """A replay waits for every node."""
+    states = vitals.roll.states if vitals.roll else {}
+    return [node for node in vitals.plan.awaited if node != SOURCE and states.get(node) != "running"]
+
+
+def _absent_subscribers(vitals: Vitals) -> str:
+    wanted = 0 if vitals.report.restarts else vitals.settings.wait_for
+    joined = vitals.roll.subscribers if vitals.roll else 0
+    return f"subscribers ({joined} of {wanted} have joined)" if joined < wanted else ""
 
 
 def _blocks(vitals: Vitals, source: Source) -> Iterator[Block]:

@@ -10,6 +10,7 @@ from hydrotone.algorithms.arrays import RealArray
 from hydrotone.stream.inputs.recordings.report import InputReport
 
 FINE_JITTER_S = 0.05  # how far a time with fractions of a second may be off, either way
+STAMP_JITTER_S = 0.5  # the same for a stream's packets, which a live encoder stamps by the wall clock
 
 
 class UnreadableError(Exception):

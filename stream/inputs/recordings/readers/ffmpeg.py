@@ -7,7 +7,7 @@ import mmap
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,7 +15,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from hydrotone.algorithms.arrays import RealArray
-from hydrotone.stream.inputs.recordings.header import Header, Request, Run, UnreadableError, lay_out, miscount
+from hydrotone.stream.inputs.recordings.header import (
+    STAMP_JITTER_S,
+    Header,
+    Request,
+    Run,
+    UnreadableError,
+    lay_out,
+    miscount,
+)
 from hydrotone.stream.inputs.samples import decode
 
 if TYPE_CHECKING:
@@ -27,7 +35,6 @@ _FIXED_FRAMES = ("aac", "aac_latm", "mp3", "mp2", "mp1", "ac3", "eac3")  # time 
 _LOSSLESS = ("flac", "alac", "wavpack", "pcm_")
 _LEAD_IN_PACKETS = 16  # an MP3 frame draws on up to ten before it
 _PROBED_PACKETS = 64
-_STAMP_JITTER_S = 0.5  # a live encoder stamps packets by the wall clock
 
 
 class Counted(NamedTuple):
@@ -69,27 +76,35 @@ def read_header(path: str, container: str) -> Header:
         decoder = Ffmpeg(container, frame.samples if is_fixed else 0)
         rate, tick_s = frame.sample_rate, float(stream.time_base or 0)
         counted = decoder.count(chain(probed, packets), rate * tick_s)
-        if container != "mpegts":
-            [last] = deque(counted, 1)
-            padding = last.samples - round((last.packet.duration or 0) * rate * tick_s) if container == "mov" else 0
-            samples = last.first + last.samples - max(padding, 0)
-            if container == "wv" and _has_block_after(path, last.packet):
-                warning = f"only its first {samples / rate:.1f} s are read, as its WavPack blocks break off there"
-                return Header(rate, len(frame.layout.channels), samples, decoder, warning, partial=True)
-            warning = miscount(stream.duration, samples) if container == "wv" and stream.duration else ""
-            return Header(rate, len(frame.layout.channels), samples, decoder, warning)
-        # A broadcast goes on while packets are lost, and their time stamps show it.
-        origin = probed[0].pts or 0
-        parts = (Run(round(((packet.pts or 0) - origin) * rate * tick_s), *place) for packet, *place in counted)
-        runs = lay_out(parts, rate, _STAMP_JITTER_S)
-        samples = sum(run.samples for run in runs)
-        return Header(rate, len(frame.layout.channels), samples, decoder, runs=runs, stream_s=origin * tick_s)
+        channels = len(frame.layout.channels)
+        if container == "mpegts":
+            origin = probed[0].pts or 0
+            runs = _stamped_runs(counted, origin, rate, tick_s)
+            return Header(
+                rate, channels, sum(run.samples for run in runs), decoder, runs=runs, stream_s=origin * tick_s
+            )
+        [last] = deque(counted, 1)
+        padding = last.samples - round((last.packet.duration or 0) * rate * tick_s) if container == "mov" else 0
+        header = Header(rate, channels, last.first + last.samples - max(padding, 0), decoder)
+        return _with_wavpack_damage(header, path, last.packet, stream.duration) if container == "wv" else header
 
 
-def _has_block_after(path: str, last: "Packet[Any]") -> bool:
+def _stamped_runs(counted: Iterator[Counted], origin: int, rate: int, tick_s: float) -> tuple[Run, ...]:
+    """A broadcast goes on while packets are lost, and their time stamps show it."""
+    parts = (
+        Run(round(((each.packet.pts or 0) - origin) * rate * tick_s), each.first, each.samples) for each in counted
+    )
+    return lay_out(parts, rate, STAMP_JITTER_S)
+
+
+def _with_wavpack_damage(header: Header, path: str, last: "Packet[Any]", stated: int | None) -> Header:
     """FFmpeg takes a damaged block for the file's end. A block that the end cuts short is no loss."""
     with Path(path).open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        return data.find(WAVPACK_MAGIC, (last.pos or 0) + last.size + 1) >= 0
+        if data.find(WAVPACK_MAGIC, (last.pos or 0) + last.size + 1) < 0:
+            return replace(header, warning=miscount(stated, header.samples)) if stated else header
+    seconds = header.samples / (header.rate or 1)
+    warning = f"only its first {seconds:.1f} s are read, as its WavPack blocks break off there"
+    return replace(header, warning=warning, partial=True)
 
 
 def _packets(stream: "AudioStream") -> Iterator["Packet[Any]"]:

@@ -9,12 +9,11 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from hydrotone.stream.inputs.recordings.audio_file import AudioFile
-from hydrotone.stream.inputs.recordings.header import Clock
+from hydrotone.stream.inputs.recordings.header import STAMP_JITTER_S, Clock
 
 _FOLDER = re.compile(r"1\d{9}")
 _FIRST_STAMP_S = 1.4  # FFmpeg's, for the first sample
 _WRAP_S = 2**33 / 90_000
-_JITTER_S = 0.5  # a live encoder stamps packets by the wall clock
 
 
 def with_stream_times(files: list[AudioFile]) -> Iterator[tuple[AudioFile, float]]:
@@ -26,10 +25,12 @@ def with_stream_times(files: list[AudioFile]) -> Iterator[tuple[AudioFile, float
             yield file, missing_s
             continue
         if before and before.path.parent == file.path.parent:
-            late_s = (stamp_s - (before.header.stream_s or 0) - before.seconds + _JITTER_S) % _WRAP_S - _JITTER_S
+            late_s = (
+                stamp_s - (before.header.stream_s or 0) - before.seconds + STAMP_JITTER_S
+            ) % _WRAP_S - STAMP_JITTER_S
             late_s = late_s if late_s < _WRAP_S * 0.9 else 0.0  # or else the clock was set back
             elapsed_s += before.seconds + late_s
-            missing_s = late_s if late_s > _JITTER_S else 0.0
+            missing_s = late_s if late_s > STAMP_JITTER_S else 0.0
         else:
             elapsed_s = max(0.0, stamp_s - _FIRST_STAMP_S)
         before = file
