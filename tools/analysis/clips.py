@@ -7,8 +7,9 @@ from pathlib import Path
 
 from hydrotone.stream import offline
 from hydrotone.stream.core.errors import UserError
+from hydrotone.stream.core.wording import printable
 from hydrotone.stream.inputs.recordings.finding import find_audio
-from hydrotone.stream.inputs.recordings.report import InputReport, printable
+from hydrotone.stream.inputs.recordings.report import InputReport
 from hydrotone.stream.inputs.sources.files import FileSource
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages import pipeline
