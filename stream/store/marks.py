@@ -31,6 +31,8 @@ class Mark(NamedTuple):
     low_hz: float | None = None  # of a track
     high_hz: float | None = None
     lines_hz: str | None = None  # of a vessel, with spaces between
+    bearing_deg: float | None = None  # of a track at its middle, or of a vessel at its closest point
+    elevation_deg: float | None = None
     recording: str | None = None  # the name of the input file that holds its middle
     recording_start_s: float | None = None
     recording_digest: str | None = None  # tells that file from another of its name

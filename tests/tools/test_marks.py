@@ -16,7 +16,7 @@ from hydrotone.stream.store.sampled import SampledStore
 from hydrotone.tools.export import export
 from hydrotone.tools.review.marking import carry_marks, put_mark
 from tests.analysed import hydrotone, read_table, tones, write
-from tests.stored import MIDNIGHT, feed, passage, record, windows
+from tests.stored import MIDNIGHT, feed, line, passage, record, tonals, windows
 
 
 @pytest.fixture
@@ -69,19 +69,50 @@ def test_overwrite_keeps_every_mark_and_moves_it_only_to_the_same_line_in_the_sa
     assert len(Marks(out).read()) == 2
 
 
+class Analyses:
+    """Made-up analyses of one recording, of which each takes the place of the last."""
+
+    def __init__(self, folder):
+        self._settings = Settings(source=[str(write(folder / "a.wav", tones(60)))], out=folder / "out", overwrite=True)
+
+    def mark(self, subject, number, label):
+        put_mark(SampledStore(self._settings.out), "a", subject, number, "right", label, "")
+
+    def labels_after(self, run, messages):
+        with closing(Recorder(self._settings, FileSource(self._settings))) as recorder:
+            feed(recorder, messages)
+        carry_marks(self._settings.out)
+        return {mark.number: mark.label for mark in Marks(self._settings.out).read(run)}
+
+
 def test_a_mark_finds_its_own_among_vessels_that_pass_together(tmp_path):
-    settings = Settings(source=[str(write(tmp_path / "a.wav", tones(4)))], out=tmp_path / "out", overwrite=True)
+    def labels_after(run, *vessels):
+        told = [
+            passage("end", n, 0, 4, run, lines_hz=hz, lines_db=[-40.0] * len(hz), bearing_deg=bearing_deg)
+            for n, (hz, bearing_deg) in enumerate(vessels)
+        ]
+        return analyses.labels_after(run, [*windows(0, 4, run), *told])
 
-    def labels_after(run, *lines_hz):
-        told = [passage("end", n, 0, 4, run, lines_hz=hz, lines_db=[-40.0] * len(hz)) for n, hz in enumerate(lines_hz)]
-        with closing(Recorder(settings, FileSource(settings))) as recorder:
-            feed(recorder, [*windows(0, 4, run), *told])
-        carry_marks(settings.out)
-        return {mark.number: mark.label for mark in Marks(settings.out).read(run)}
-
-    ferry, tug, sister = [20.0, 40.0, 60.0], [33.0, 66.0], [20.0, 40.0, 75.0]
+    analyses = Analyses(tmp_path)
+    ferry, tug, sister = ([20.0, 40.0, 60.0], 350), ([33.0, 66.0], 350), ([20.0, 40.0, 75.0], 350)
     labels_after("a", ferry, tug)
-    put_mark(SampledStore(settings.out), "a", "vessel", 0, "right", "ferry", "")
-    assert labels_after("b", tug) == {}
+    analyses.mark("vessel", 0, "ferry")
+    assert labels_after("b", tug, (ferry[0], 170)) == {}
     assert labels_after("c", tug, sister, ferry) == {2: "ferry"}
-    assert labels_after("d", tug, [40.1, 60.1]) == {1: "ferry"}
+    assert labels_after("d", tug, ([40.1, 60.1], 15)) == {1: "ferry"}
+
+
+@pytest.mark.parametrize("angle", ["bearing_deg", "elevation_deg"])
+def test_a_mark_on_a_track_stays_with_its_ship_where_another_has_that_frequency(tmp_path, angle):
+    def labels_after(run, *courses, first_s=1):
+        def lines(end_s):
+            return [line(n, end_s, frequency_hz=120.0, **{angle: at(end_s)}) for n, at in enumerate(courses, 1)]
+
+        return analyses.labels_after(run, [tonals(s - 1, s, lines(s), run) for s in range(first_s, 61)])
+
+    analyses, turning, still = Analyses(tmp_path), (lambda time_s: 1.4 * time_s), (lambda _: 85.0)
+    labels_after("a", turning, still)
+    analyses.mark("track", 1, "ferry")
+    assert labels_after("b", still) == {}
+    assert labels_after("c", still, turning, first_s=28) == {2: "ferry"}
+    assert labels_after("d", lambda _: None) == {1: "ferry"}  # without the array
