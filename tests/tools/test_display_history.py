@@ -16,6 +16,7 @@ from hydrotone.stream.store.waterfalls import PackedRow
 from hydrotone.tools.display.answers import answer
 from hydrotone.tools.display.feed import Feed
 from hydrotone.tools.display.questions import Question
+from hydrotone.tools.results import tiles
 from tests.display import ask, ask_desk, desk_of, levels_db, status
 from tests.stored import LINE_POINT, MIDNIGHT, gram, line, message, record, tonals, unchecked, windows
 
@@ -95,6 +96,32 @@ def test_old_rows_stay_in_reach_and_take_no_more_memory():
     for end_s, over_db in (100, 10), (700, 11), (2200, 14):
         reply = ask(feed.streams, end_s=end_s, grams=pixels(0, 3.5))
         assert (levels_db(reply, "sbl", 100) == over_db).all()
+
+
+def test_endless_new_sources_take_a_fixed_and_small_share_of_memory():
+    def sources(first, last):
+        wide = dict.fromkeys(("level_db", "floor_db"), np.zeros(1921, np.float32))
+        place = {"bearing_deg": 10.0, "elevation_deg": None}
+        return (gram("source_demon", n - 1, n, beam=n, **wide, **place) for n in range(first, last))
+
+    feed = heard(windows(0, 1))
+    tracemalloc.start()
+    heard(sources(1, 100), feed)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert 10e6 < held < 50e6
+
+
+def test_scrolling_through_a_wide_stored_band_keeps_only_so_much_of_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(tiles, "MOST_BYTES", 2_000_000)
+    record(tmp_path, (spectrum(end_s, np.zeros(20_000), 1) for end_s in range(1, 321)))
+    desk = desk_of(tmp_path)
+    tracemalloc.start()
+    for end_s in range(32, 321, 32):
+        assert (levels_db(ask_desk(desk, end_s=end_s, grams=pixels(rows=30, row_s=1)), "sbl", 100) == 0).all()
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 4e6  # of the 8 MB that were read
 
 
 def test_the_probe_finds_the_line_beside_the_cursor():

@@ -9,9 +9,8 @@ import soundfile
 
 from hydrotone.stream import analyze
 from hydrotone.stream.core.errors import UserError
-from hydrotone.tools.display.questions import Question
+from hydrotone.tools.display.questions import Listening, Question
 from hydrotone.tools.display.sound import clips
-from hydrotone.tools.display.sound.clips import Listening
 from tests.analysed import RATE, tones, write
 from tests.display import desk_of
 

@@ -21,6 +21,16 @@ def test_help_names_every_command_as_it_names_itself_and_loads_no_library():
         assert [name, *hydrotone.get_command(context, name).help.split()[:3]] in [line.split()[:4] for line in lines]
 
 
+@pytest.mark.parametrize(
+    ("module", "unused"),
+    [("live.launch", {"aiohttp", "scipy", "numba"}), ("display.server", {"scipy", "matplotlib", "numba"})],
+)
+def test_the_processes_that_run_for_weeks_load_nothing_that_they_may_never_use(module, unused):
+    script = f"import sys, hydrotone.tools.{module}; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert not unused & set(done.stdout.split())
+
+
 def test_a_preloaded_function_runs_in_the_other_process_and_its_errors_are_raised_in_this_one(tmp_path):
     execute = Preloaded("builtins:exec")
     execute.prepare()

@@ -33,9 +33,10 @@ _FOLDER_WAIT_S = 10  # a run that was started at the same moment has made its fo
 )
 def command(folder: Path, browser: bool, recordings: Path | None, library: Path | None, **flags: str | None) -> None:
     """Open stored results in the display."""
+    from hydrotone.tools.display.address import page_url
     from hydrotone.tools.display.browser import open_in_browser
     from hydrotone.tools.display.desk import Desk
-    from hydrotone.tools.display.server import page_url, serve_desk
+    from hydrotone.tools.display.server import serve_desk
     from hydrotone.tools.results.folder import StoredFolder
     from hydrotone.tools.review.marking import carry_marks
 

@@ -1,48 +1,16 @@
-"""Where the display listens, and who may use it."""
+"""Who may use the display."""
 
 import hashlib
 import hmac
-import ipaddress
-from dataclasses import dataclass
 from pathlib import Path
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
-from hydrotone.stream.core.endpoints import split_endpoint
-from hydrotone.stream.core.errors import UserError
+from hydrotone.tools.display.address import Address, is_loopback
 
 _LOGIN_PAGE = Path(__file__).with_name("page") / "login.html"
 _LOGIN_SCRIPT = "/login.js"
-
-
-@dataclass(frozen=True)
-class Address:
-    host: str
-    port: int
-
-    @classmethod
-    def parse(cls, text: str) -> "Address":
-        """Read HOST:PORT, a pasted URL, or a port alone, which means this machine."""
-        port_alone = text.lstrip(":").isdigit()
-        try:
-            host, port = split_endpoint(f"127.0.0.1:{text.lstrip(':')}" if port_alone else text.removeprefix("http://"))
-        except UserError:
-            raise UserError(f"--http {text}: write it as HOST:PORT, such as 127.0.0.1:8570") from None
-        return cls(host.lower().replace("*", "0.0.0.0"), port)
-
-    @property
-    def url(self) -> str:
-        """Where a browser on this machine finds the page."""
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
-        return f"http://[{host}]:{self.port}/" if ":" in host else f"http://{host}:{self.port}/"
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def guard(address: Address, token: str | None) -> Middleware:

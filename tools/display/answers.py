@@ -82,8 +82,8 @@ def _describe(results: Results, gram: str, question: Question, time_s: float, in
     info = results.grams[gram]
     axis, panel = info.axis, info.panel
     notes = results.notes(gram, time_s, pixels.beam_of(info, question.grams[gram]) if gram in question.grams else 0)
-    last = axis.first + axis.step * max(axis.points - 1, 1)
-    shape = {"low": axis.first, "high": last, "step": axis.step, "scale": panel.scale, "fan": info.fan}
+    low, high = axis.span
+    shape = {"low": low, "high": high, "step": axis.step, "scale": panel.scale, "fan": info.fan}
     declared = {"title": panel.title, "unit": panel.gram.unit, "has_floor": panel.has_floor, "in_gap": in_gap}
     return {key: value for key, value in notes.items() if not in_gap or key in _LASTING_NOTES} | shape | declared
 

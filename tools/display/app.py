@@ -12,7 +12,8 @@ from aiohttp import WSCloseCode, WSMsgType, web
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from hydrotone.tools.display.access import Address, guard
+from hydrotone.tools.display.access import guard
+from hydrotone.tools.display.address import Address
 from hydrotone.tools.display.desk import Desk
 from hydrotone.tools.display.orders import order_routes
 from hydrotone.tools.display.questions import Question

@@ -6,43 +6,24 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Literal
-
-from pydantic import Field
+from typing import TYPE_CHECKING, Any
 
 from hydrotone.stream.core.errors import UserError
-from hydrotone.stream.inputs.geometry import read_positions
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.store.marks import FILE_NAME, Marks
 from hydrotone.stream.store.sampled import stamp_of
 from hydrotone.tools.display.answers import answer
 from hydrotone.tools.display.feed import Feed
-from hydrotone.tools.display.questions import Number, Order, Question
-from hydrotone.tools.display.sound.base import Sound
-from hydrotone.tools.display.sound.clips import Array, Listener
-from hydrotone.tools.display.sound.files import RecordedAudio, Recordings
+from hydrotone.tools.display.questions import Marking, Order, Question
 from hydrotone.tools.results.base import Results
 from hydrotone.tools.results.folder import StoredFolder
 from hydrotone.tools.results.stored import StoredResults
 from hydrotone.tools.review.marking import put_mark
 
+if TYPE_CHECKING:
+    from hydrotone.tools.display.sound.clips import Listener
+
 LIBRARY_NAME = "library.sqlite"  # in the folder of results, if no library is named
-
-
-class Marking(Order):
-    subject: Literal["vessel", "track"]
-    number: Number
-    mark: Literal["right", "wrong"] | None = None
-    label: str = Field("", max_length=200)
-    note: str = Field("", max_length=4000)
-
-
-class OfVessel(Order):
-    vessel: Number
-
-
-class Naming(OfVessel):
-    name: str
 
 
 @dataclass
@@ -87,19 +68,12 @@ class Desk:
         own = results.settings.get("library")
         return self.library or (Path(own) if own and Path(own).is_file() else results.store.folder / LIBRARY_NAME)
 
-    def listener(self, order: Order) -> Listener:
-        sounds: list[Sound] = [each for each in self.feed.sounds.values() if each.run == order.run] if self.feed else []
-        settings = self.settings.model_dump()
-        arrays = [self.settings.array]
-        if stored := self.folder and self.folder.find(order.run):
-            sounds = [Recordings(stored, self._moved), *sounds, RecordedAudio(stored)]
-            settings = stored.settings
-            if settings.get("array"):  # the path is as it was typed, so also look beside the results and the input
-                folders = [stored.store.folder.parent, *(Path(each.path).parent for each in stored.recordings[:1])]
-                arrays += [Path(settings["array"]), *(folder / Path(settings["array"]).name for folder in folders)]
-        found = next((path for path in arrays if path and path.is_file()), None)
-        array = Array(read_positions(found), settings["sound_speed"]) if found else None
-        return Listener(sounds, array, settings["channels"])
+    def listener(self, order: Order) -> "Listener":
+        from hydrotone.tools.display.sound.finding import listener_for  # loads SciPy
+
+        recent = [each for each in self.feed.sounds.values() if each.run == order.run] if self.feed else []
+        stored = self.folder.find(order.run) if self.folder else None
+        return listener_for(self.settings, recent, stored, self._moved)
 
     def _streams(self) -> Mapping[str, Results]:
         if not self.feed:

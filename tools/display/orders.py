@@ -9,9 +9,8 @@ from pydantic import ValidationError
 
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.store.reader import Store
-from hydrotone.tools.display.desk import Desk, Marking, Naming, OfVessel
-from hydrotone.tools.display.questions import Order
-from hydrotone.tools.display.sound.clips import Listening
+from hydrotone.tools.display.desk import Desk
+from hydrotone.tools.display.questions import Listening, Marking, Naming, OfVessel, Order
 
 AnyOrder = TypeVar("AnyOrder", bound=Order)
 

@@ -1,9 +1,13 @@
 """What a page may ask on its socket, and what it may send for."""
 
-from typing import Annotated, Self
+import math
+import statistics
+from itertools import pairwise
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+MAX_SPEED = 64
 _FAR = 1e10  # seconds or hertz
 
 Place = Annotated[float, Field(gt=-_FAR, lt=_FAR)]
@@ -73,3 +77,45 @@ class Order(Part):
 
     stream: str
     run: str
+
+
+class Marking(Order):
+    subject: Literal["vessel", "track"]
+    number: Number
+    mark: Literal["right", "wrong"] | None = None
+    label: str = Field("", max_length=200)
+    note: str = Field("", max_length=4000)
+
+
+class OfVessel(Order):
+    vessel: Number
+
+
+class Naming(OfVessel):
+    name: str
+
+
+class Listening(Order):
+    """With neither a channel nor a direction, it is the first channel that sounds."""
+
+    start_s: Place
+    end_s: Place | None = None  # None follows a live stream
+    band: Band | None = None
+    speed: int = Field(1, ge=1, le=MAX_SPEED)
+    channel: int | None = None
+    bearing_deg: float | None = Field(None, ge=0, le=360)
+    elevation_deg: float | None = Field(None, ge=-90, le=90)
+    path: tuple[tuple[Place, Place], ...] = ()  # of a source: times, and what that bearing or elevation is then
+
+    @property
+    def path_step_s(self) -> float:
+        """For how long a beam may keep its direction."""
+        if len(self.path) < 2:
+            return math.inf
+        return statistics.median(later[0] - point[0] for point, later in pairwise(self.path))
+
+    def steered_at(self, time_s: float) -> "Listening":
+        if not self.path:
+            return self
+        _, angle_deg = min(self.path, key=lambda point: abs(point[0] - time_s))
+        return self.model_copy(update={"bearing_deg" if self.elevation_deg is None else "elevation_deg": angle_deg})

@@ -1,8 +1,6 @@
 """Serve the display until told to stop."""
 
 import asyncio
-import errno
-import os
 import signal
 import socket
 from collections.abc import Callable, Coroutine
@@ -12,24 +10,13 @@ from typing import Any
 from aiohttp import web
 
 from hydrotone.stream.core import system
-from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.live.transport import Inbox
 from hydrotone.stream.settings import Settings
-from hydrotone.tools.display.access import Address, is_loopback
+from hydrotone.tools.display.address import Address, listen
 from hydrotone.tools.display.app import build_app
 from hydrotone.tools.display.desk import Desk
 from hydrotone.tools.display.feed import Feed
 from hydrotone.tools.results.folder import StoredFolder
-
-
-def page_url(settings: Settings) -> str:
-    """The page's address. It holds no token, so it is safe to log: the page asks for that."""
-    return Address.parse(settings.http).url
-
-
-def check(settings: Settings) -> None:
-    """Raise UserError unless the display may, and can, listen at `settings.http`."""
-    _listen(settings).close()
 
 
 def serve(settings: Settings, on_alive: Callable[[], None], audio: Inbox | None = None) -> None:
@@ -66,7 +53,7 @@ def serve_desk(desk: Desk, *jobs: Callable[[], Coroutine[Any, Any, None]]) -> No
         finally:
             await runner.cleanup()
 
-    with _listen(settings) as listener:
+    with listen(settings) as listener:
         asyncio.run(main(listener))
 
 
@@ -76,19 +63,3 @@ async def _run_until(stop: asyncio.Event, jobs: tuple[Callable[[], Coroutine[Any
     stopping.add_done_callback(lambda _: work.cancel())
     with suppress(asyncio.CancelledError):
         await work
-
-
-def _listen(settings: Settings) -> socket.socket:
-    address = Address.parse(settings.http)
-    if not settings.token and not is_loopback(address.host):
-        raise UserError(f"--http {settings.http} is open to other machines: add --token SECRET, or use 127.0.0.1")
-    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-    try:
-        return socket.create_server((address.host, address.port), family=family)
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            raise UserError(
-                f"the display's port {address.port} is in use: stop what uses it, or give --http another port"
-            ) from None
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "the host is unknown"
-        raise UserError(f"--http {settings.http}: {cause}. Give an address of this machine and a free port") from None

@@ -18,8 +18,9 @@ from hydrotone.stream.live.vitals import Vitals
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.settings.source import source_kind
 from hydrotone.stream.store.recorder import Recorder
+from hydrotone.tools.display import address
 
-DISPLAY_ENTRY = f"{__name__}:run_display"
+_ENTRIES = {DISPLAY: f"{__name__}:run_display"}  # the other nodes are the stream's own
 
 
 def run_display(vitals: Vitals) -> None:
@@ -46,7 +47,7 @@ def run_stream(settings: Settings, on_page: Callable[[str], None] | None = None)
         with Supervisor(plan) as supervisor:
             for node in plan.awaited:
                 if node != "recorder":
-                    supervisor.start(node, DISPLAY_ENTRY if node == "display" else None)
+                    supervisor.start(node, _ENTRIES.get(node))
             source, bus = supervisor.children["source"], supervisor.children["bus"]
             if not supervisor.watch(until=lambda: source.report.about and bus.has_run):
                 return
@@ -82,7 +83,7 @@ def run_node(settings: Settings, node: str) -> None:
         Recorder.check(settings, live=_is_unrepeatable(settings))
     start_logging("supervisor")
     with Supervisor(plan) as supervisor:
-        child = supervisor.start(node, DISPLAY_ENTRY if node == "display" else None)
+        child = supervisor.start(node, _ENTRIES.get(node))
         if node == "source" and supervisor.watch(until=lambda: child.report.about):
             _introduce(child, settings, None)
         supervisor.watch(until=supervisor.is_delivered)
@@ -101,10 +102,8 @@ def _with_store(settings: Settings) -> Settings:
 def _checked_page(settings: Settings) -> str | None:
     if not settings.display:
         return None
-    from hydrotone.tools.display.server import check, page_url
-
-    check(settings)
-    return page_url(settings)
+    address.check(settings)
+    return address.page_url(settings)
 
 
 def _introduce(source: Child, settings: Settings, url: str | None) -> None:

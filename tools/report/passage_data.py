@@ -54,7 +54,7 @@ def gather(results: Results, passage: Passage) -> Gathered:
 
 def _picture(results: Results, gram: str, passage: Passage, rows: range, row_s: float) -> Picture | None:
     info = results.grams[gram]
-    across = info.axis.first, info.axis.first + info.axis.step * max(info.axis.points - 1, 1)
+    across = info.axis.span
     batches = [batch for batch in results.rows(gram, rows.start * row_s, rows.stop * row_s, row_s) if len(batch.end_s)]
     codes = paint(batches, info.panel.scale, across, _COLUMNS, rows, row_s)[::-1]
     if not codes.any():
@@ -69,7 +69,7 @@ def _spectrum(results: Results, gram: str, time_s: float) -> Spectrum | None:
     start_s, end_s = time_s - _AROUND_PEAK_S, time_s + _AROUND_PEAK_S
     for batch in results.rows(gram, start_s, end_s, _AROUND_PEAK_S):
         if len(near := np.flatnonzero((batch.end_s > start_s) & (batch.start_s < end_s))):
-            hz = batch.axis.first + batch.axis.step * np.arange(batch.axis.points)
+            hz = batch.axis.places
             over_db = decibels(results.grams[gram].panel.scale.powers[batch.codes[near]].mean(axis=0))
             floor_db = batch.floor_at(near[len(near) // 2], hz)
             assert floor_db is not None

@@ -18,7 +18,7 @@ def directions_of(details: Mapping[str, Any]) -> Axis:
 
 
 def nearest(directions: Axis, angle_deg: float) -> int:
-    apart_deg = directions.first + directions.step * np.arange(directions.points) - angle_deg
+    apart_deg = directions.places - angle_deg
     return int(np.abs((apart_deg + 180) % 360 - 180).argmin())
 
 
@@ -26,9 +26,8 @@ def floor_of(level_db: RealArray) -> RealArray:
     """At each point, the median over all directions and the points around it. `level_db` is directions by points."""
     points = level_db.shape[1]
     size = min(_FLOOR_POINTS, points)
-    blocks = level_db[:, : points - points % size : 2 if size % 2 == 0 else 1].reshape(
-        len(level_db), points // size, -1
-    )
+    every = 1 if size % 2 else 2  # half the points give as good a median
+    blocks = level_db[:, : points - points % size : every].reshape(len(level_db), points // size, -1)
     middles = size * np.arange(points // size) + (size - 1) / 2
     return np.asarray(np.interp(np.arange(points), middles, np.median(blocks, axis=(0, 2))), np.float32)
 

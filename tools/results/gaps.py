@@ -7,6 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hydrotone.algorithms.arrays import RealArray
+from hydrotone.stream.store.reader import Store
+
+
+def told_gaps(store: Store, run: str) -> list[tuple[float, float]]:
+    """The spans that a stored run's events say were missed, or not stored."""
+    return [(each.start_s, each.end_s) for each in store.episodes(run) if each.event != "vessel"]
 
 
 class Gaps:

@@ -47,6 +47,15 @@ class Axis:
     points: int
 
     @property
+    def span(self) -> tuple[float, float]:
+        """From the first point to the last. A lone point is one step wide."""
+        return self.first, self.first + self.step * max(self.points - 1, 1)
+
+    @property
+    def places(self) -> RealArray:
+        return np.asarray(self.first + self.step * np.arange(self.points))
+
+    @property
     def row_type(self) -> np.dtype[np.void]:
         """A record that holds one of the `Rows` on this axis."""
         levels = [("codes", "u1", (self.points,)), ("floor", "f2", (math.ceil(self.points / FLOOR_EVERY),))]
@@ -74,8 +83,7 @@ class Rows:
     def floor_at(self, row: int, places: RealArray) -> RealArray | None:
         if self.floor_db is None:
             return None
-        kept = self.axis.first + self.axis.step * np.arange(0, self.axis.points, FLOOR_EVERY)
-        return np.asarray(np.interp(places, kept, self.floor_db[row]))
+        return np.asarray(np.interp(places, self.axis.places[::FLOOR_EVERY], self.floor_db[row]))
 
 
 def row_of(time_s: float, row_s: float) -> int:

@@ -11,7 +11,6 @@ import numpy as np
 from hydrotone.algorithms.arrays import RealArray, decibels
 from hydrotone.tools.results.grams import FLOOR_EVERY, Axis, Records, Rows, Scale, row_of
 
-_TIER_ROWS = 3000
 _TIER_BYTES = 10_000_000
 _NOTE_PERIODS_S = (1.0, 60.0)
 
@@ -64,8 +63,8 @@ def _shares(rings: Sequence[Ring], start_s: float, end_s: float, step_s: float) 
 class _MeanTier:
     """Rows that are each the mean power of one period."""
 
-    def __init__(self, axis: Axis, scale: Scale, period_s: float) -> None:
-        self.ring = Ring(axis.row_type, min(_TIER_ROWS, _TIER_BYTES // axis.row_type.itemsize), period_s)
+    def __init__(self, axis: Axis, scale: Scale, period_s: float, most_rows: int) -> None:
+        self.ring = Ring(axis.row_type, min(most_rows, _TIER_BYTES // axis.row_type.itemsize), period_s)
         self._scale = scale
         self._period: int | None = None
         self._power = np.zeros(axis.points, np.float32)
@@ -96,9 +95,10 @@ class _MeanTier:
 
 
 class GramHistory:
-    def __init__(self, axis: Axis, scale: Scale, periods_s: Sequence[float]) -> None:
+    def __init__(self, axis: Axis, scale: Scale, periods_s: Sequence[float], most_rows: int) -> None:
+        """It keeps up to `most_rows` for each period."""
         self.axis = axis
-        self._tiers = [_MeanTier(axis, scale, period_s) for period_s in periods_s]
+        self._tiers = [_MeanTier(axis, scale, period_s, most_rows) for period_s in periods_s]
         self._newest_s = -np.inf
         self._has_floor = False
 
@@ -127,9 +127,9 @@ class GramHistory:
 class NoteHistory:
     """The keys of a kind's messages as they changed: each second for a while, and then each minute."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_rows: int) -> None:
         self._tiers: dict[float, deque[tuple[float, dict[str, Any]]]] = {
-            period_s: deque(maxlen=_TIER_ROWS) for period_s in _NOTE_PERIODS_S
+            period_s: deque(maxlen=most_rows) for period_s in _NOTE_PERIODS_S
         }
         self._newest: tuple[float, dict[str, Any]] = (-np.inf, {})
 

@@ -18,6 +18,7 @@ MAX_POINTS = 4_000_000
 MAX_SOURCES = 12  # whose waterfalls are kept: those heard last
 PERIODS_S = (0.02, 0.5, 5.0, 60.0)
 
+_ROWS, _SOURCE_ROWS = 3000, 500  # for each period; a source is seldom heard for more than an hour
 _SLOW_KINDS = ("lofar", "demon", "bearings", "beams", "source_demon")  # these are spared the shortest period
 _MAX_POWER = 1e12  # above the top of every scale, and far from overflow in a sum
 _FAN_LASTS_S = 10.0  # several of its messages
@@ -34,23 +35,17 @@ class LiveGrams:
 
     def add(self, panel: Panel, message: Message[Any]) -> None:
         """A waterfall whose axis makes no sense raises ValueError."""
-        body, unit = vars(message.body), panel.gram.unit
+        body = vars(message.body)
         layer, fan = body[panel.layer], fans.directions_of(body) if panel.gram.fan else None
-        axis = Axis(body[f"first_{unit}"], body[f"step_{unit}"], layer.shape[-1])
-        fits = layer.ndim == 1 + (panel.gram.image or panel.gram.fan) and (not fan or 0 < fan.points == len(layer))
-        if not (
-            fits
-            and 0 < axis.points <= MAX_POINTS / (fan.points if fan else 1)
-            and 0 < axis.step < np.inf > abs(axis.first)
-        ):
-            raise ValueError(f"it is not a spectrum of at most {MAX_POINTS:,} points")
-        floor_db, edges_s = body.get(FLOOR) if panel.has_floor else None, [message.start_s, message.end_s]
+        axis = _checked_axis(panel, body, fan)
+        floor_db = body.get(FLOOR) if panel.has_floor else None
         if fan:
             layer, floor_db = (fans.end_to_end(each, fan.points) for each in (layer, fans.floor_of(layer)))
         if panel.gram.image:
             powers, edges_s = layer, (body["first_s"] + body["step_s"] * (np.arange(len(layer) + 1) - 0.5)).tolist()
         else:
             powers = _power(layer if floor_db is None else layer - floor_db)[None]
+            edges_s = [message.start_s, message.end_s]
         rows, notes = self._history(panel, body.get("beam") or 0, Axis(axis.first, axis.step, powers.shape[1]))
         for (start_s, end_s), power in zip(pairwise(edges_s), np.fmin(np.fmax(powers, 0), _MAX_POWER), strict=True):
             rows.add(start_s, end_s, power, floor_db)
@@ -78,11 +73,23 @@ class LiveGrams:
     def _history(self, panel: Panel, source: int, axis: Axis) -> tuple[GramHistory, NoteHistory]:
         kept = self._kept.pop((panel.name, source), None)
         if not kept or kept[0].axis != axis:
-            kept = GramHistory(axis, panel.scale, PERIODS_S[panel.kind in _SLOW_KINDS :]), NoteHistory()
+            periods_s = PERIODS_S[1:] if panel.kind in _SLOW_KINDS else PERIODS_S
+            most_rows = _SOURCE_ROWS if source else _ROWS
+            kept = GramHistory(axis, panel.scale, periods_s, most_rows), NoteHistory(most_rows)
         self._kept[panel.name, source] = kept
         for key in [key for key in self._kept if key[1]][:-MAX_SOURCES]:
             del self._kept[key]
         return kept
+
+
+def _checked_axis(panel: Panel, body: dict[str, Any], fan: Axis | None) -> Axis:
+    gram, layer = panel.gram, body[panel.layer]
+    axis = Axis(body[f"first_{gram.unit}"], body[f"step_{gram.unit}"], layer.shape[-1])
+    has_shape = layer.ndim == (2 if gram.image or gram.fan else 1) and (not fan or fan.points == len(layer))
+    points = axis.points * (fan.points if fan else 1)
+    if not (has_shape and 0 < points <= MAX_POINTS and 0 < axis.step < np.inf and abs(axis.first) < np.inf):
+        raise ValueError(f"it is not a spectrum of at most {MAX_POINTS:,} points")
+    return axis
 
 
 def _is_note(key: str, value: object) -> bool:

@@ -2,29 +2,26 @@
 
 import math
 import time
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hydrotone.algorithms.arrays import RealArray
 from hydrotone.stream.core.kinds import SOURCE_DEMON, SOURCES
 from hydrotone.stream.core.lines import Detection
 from hydrotone.stream.store.passages import Passage
 from hydrotone.stream.store.reader import Run
 from hydrotone.stream.store.rows import Record, Recording, utc_at
 from hydrotone.stream.store.sampled import SampledStore
-from hydrotone.stream.store.waterfalls import Row
 from hydrotone.tools.results import fans
 from hydrotone.tools.results.base import LINE, SOURCE, GramInfo, Listed, View, lasting_s, records
-from hydrotone.tools.results.gaps import Gaps
+from hydrotone.tools.results.gaps import Gaps, told_gaps
 from hydrotone.tools.results.grams import FLOOR_EVERY, Axis, Records, Rows
-from hydrotone.tools.results.panels import FLOOR, Panel, panels_of
+from hydrotone.tools.results.panels import panels_of
+from hydrotone.tools.results.tiles import tiles
 
-_SAMPLES_A_ROW = 4  # a row on screen is the mean of at most this many stored rows
-_TILE_ROWS = 32
 _GROWING_S = 10.0  # a run that is being written reaches its file far more often
 
 
@@ -51,18 +48,16 @@ class StoredResults:
     def grams(self) -> dict[str, GramInfo]:
         kinds = self.store.kinds(self.run)
         rows = filter(None, (self.store.last_row(self.run, kind, kind == SOURCE_DEMON.name) for kind in kinds))
-        return {
-            panel.name: GramInfo(
-                panel, Axis(*row.grid), row.end_s, fans.directions_of(row.details) if row.gram.fan else None
-            )
-            for row in rows
-            for panel in panels_of(row.kind, row.gram)
-        }
+        infos = {}
+        for row in rows:
+            fan = fans.directions_of(row.details) if row.gram.fan else None
+            for panel in panels_of(row.kind, row.gram):
+                infos[panel.name] = GramInfo(panel, Axis(*row.grid), row.end_s, fan)
+        return infos
 
     @cached_property
     def gaps(self) -> Gaps:
-        told = [(each.start_s, each.end_s) for each in self.store.episodes(self.run) if each.event != "vessel"]
-        return Gaps([*told, *self.store.holes(self.run)])
+        return Gaps([*told_gaps(self.store, self.run), *self.store.holes(self.run)])
 
     @cached_property
     def recordings(self) -> list[Recording]:
@@ -75,15 +70,9 @@ class StoredResults:
         return row.details if row else {}
 
     def rows(self, gram: str, start_s: float, end_s: float, row_s: float, beam: int = 0) -> Iterator[Rows]:
-        panel, tile_s = self.grams[gram].panel, _TILE_ROWS * row_s
+        panel = self.grams[gram].panel
         start_s, end_s = max(start_s, self.extent_s[0]), min(end_s, self.extent_s[1])
-        tiles = [
-            _tile(
-                self.store, self.run, panel, beam, row_s, n, self.store.stamps(self.run, n * tile_s, (n + 1) * tile_s)
-            )
-            for n in range(math.floor(start_s / tile_s), math.floor(end_s / tile_s) + 1)
-        ]
-        if filled := [tile for tile in tiles if len(tile)]:
+        if filled := list(tiles(self.store, self.run, panel, beam, (start_s, end_s), row_s)):
             kept = np.concatenate(filled)
             ends_s, once = np.unique(kept["end_s"], return_index=True)
             starts_s = np.maximum(kept["start_s"][once], np.append(-np.inf, ends_s[:-1]))
@@ -173,24 +162,3 @@ class StoredResults:
     @cached_property
     def _passages(self) -> list[Passage]:
         return self.store.passages(self.run)
-
-
-@lru_cache(maxsize=128)
-def _tile(store: SampledStore, run: str, panel: Panel, beam: int, row_s: float, number: int, _: Hashable) -> Records:
-    """The last argument changes with the files, so that a tile is read again when they have."""
-    samples = _TILE_ROWS * (1 if panel.gram.fan else _SAMPLES_A_ROW)  # a fan's rows are long already, and large
-    times_s = np.arange(number * samples, (number + 1) * samples + 1) * (row_s * _TILE_ROWS / samples)
-    rows = store.rows_at(run, panel.kind, times_s.tolist(), 0 if panel.gram.fan else beam)
-    kept = []
-    for row in rows:
-        level_db, floor_db = _level_and_floor(row, panel, beam)
-        kept.append((row.start_s, row.end_s, panel.scale.encode(level_db - floor_db), floor_db[::FLOOR_EVERY]))
-    return np.array(kept, Axis(*rows[0].grid).row_type if rows else None)
-
-
-def _level_and_floor(row: Row, panel: Panel, direction: int) -> tuple[RealArray, RealArray]:
-    layers = dict(zip(row.gram.layers, row.levels_db, strict=True))
-    level_db = layers[panel.layer]
-    if row.gram.fan:
-        return level_db[direction], fans.floor_of(level_db)
-    return level_db, layers.get(FLOOR, np.zeros_like(level_db))

@@ -6,7 +6,7 @@ import { feed, view } from "./state.js";
 import { spanS } from "./time.js";
 
 const SLOW_S = 0.5;
-const SAMPLED_S = 1200; // see results/stored.py
+const SAMPLED_S = 1200; // see results/tiles.py
 const MISSED = "The run was over before this display started. If it was stored, “hydrotone view” shows it.";
 
 /** The word in the header, its tone, and the banner's explanation if the feed needs one. */

@@ -6,17 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import soundfile
-from pydantic import Field
 
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.algorithms.audible import audible, margin_s
 from hydrotone.stream.core.errors import UserError
-from hydrotone.tools.display.questions import Band, Order, Place
+from hydrotone.tools.display.questions import Listening
 from hydrotone.tools.display.sound.base import Sound, Stretch
 
 RATE = 48_000
 MAX_SAVED_S, MAX_SAVED_AUDIO_S = 600, 7200  # of playing, and of the run
-MAX_SPEED = 64
 
 _TOP_HZ = 20_000  # of what is played
 _PIECE_S = 2.0  # of playing
@@ -24,32 +22,6 @@ _PIECE_VALUES = 8e6  # that are read for one piece, over all channels
 _LEAST_PIECE_S = 0.25
 _SLIVER_S = 1e-3
 _SAVED_PEAK = 0.9
-
-
-class Listening(Order):
-    """With neither a channel nor a direction, it is the first channel that sounds."""
-
-    start_s: Place
-    end_s: Place | None = None  # None follows a live stream
-    band: Band | None = None
-    speed: int = Field(1, ge=1, le=MAX_SPEED)
-    channel: int | None = None
-    bearing_deg: float | None = Field(None, ge=0, le=360)
-    elevation_deg: float | None = Field(None, ge=-90, le=90)
-    path: tuple[tuple[Place, Place], ...] = ()  # of a source: times, and what that bearing or elevation is then
-
-    @property
-    def path_step_s(self) -> float:
-        """For how long a beam may keep its direction."""
-        if len(self.path) < 2:
-            return np.inf
-        return max(float(np.median(np.diff([time_s for time_s, _ in self.path]))), _PIECE_S)
-
-    def steered_at(self, time_s: float) -> "Listening":
-        if not self.path:
-            return self
-        _, angle_deg = min(self.path, key=lambda point: abs(point[0] - time_s))
-        return self.model_copy(update={"bearing_deg" if self.elevation_deg is None else "elevation_deg": angle_deg})
 
 
 class Array(NamedTuple):
@@ -85,7 +57,8 @@ class Listener:
         band_hz = _band_hz(order, stretch)
         start_s, spare_s = max(order.start_s, stretch.start_s), margin_s(band_hz)
         affordable_s = max(_PIECE_VALUES / stretch.rate_hz / len(stretch.channels), _LEAST_PIECE_S)
-        end_s = min(start_s + min(_PIECE_S * order.speed, affordable_s, order.path_step_s), stretch.end_s)
+        steady_s = max(order.path_step_s, _PIECE_S)
+        end_s = min(start_s + min(_PIECE_S * order.speed, affordable_s, steady_s), stretch.end_s)
         if order.end_s is not None:
             end_s = min(end_s, order.end_s)
         elif not sound.stretch_from(stretch.end_s + _SLIVER_S):  # the audio that the filter needs is still to come
@@ -130,7 +103,8 @@ class Listener:
         found, fault = [], None
         for sound in self._sounds:
             try:
-                found += [(sound, stretch) for stretch in [sound.stretch_from(time_s + _SLIVER_S)] if stretch]
+                if stretch := sound.stretch_from(time_s + _SLIVER_S):
+                    found.append((sound, stretch))
             except UserError as error:
                 fault = error
         if fault and not found:
