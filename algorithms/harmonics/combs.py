@@ -22,6 +22,8 @@ _DOUBT = 1.5  # with the cost of the search, holds false combs to about one scen
 _LOYALTY = 3.0  # added for a comb that was there before, so that families do not flicker
 _SAME = 0.02  # the relative shift within which a fundamental is the one that was there
 _HOPELESS = 7.0  # the fall from its best score at which a comb is followed no further
+# The columns of `lines`: a frequency, its variance if it is sharp or loose, the lines a hertz, its last fundamental.
+_HZ, _SHARP, _LOOSE, _DENSITY, _FORMER_HZ = range(5)
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def _explain(lines: RealArray, chosen: IntArray, lowest_hz: float, cost: float) 
 
 def _were_apart(lines: RealArray, whole: Comb, parts: list[Comb]) -> bool:
     """True if `parts` are known combs that hold the lines of `whole`, as when Doppler shifts make their ratio exact."""
-    known = all(abs(np.median(lines[part.members, 4]) / part.fundamental_hz - 1) < _SAME for part in parts)
+    known = all(abs(np.median(lines[part.members, _FORMER_HZ]) / part.fundamental_hz - 1) < _SAME for part in parts)
     return len(parts) > 1 and known and sum(len(part.members) for part in parts) >= len(whole.members) - 1
 
 
@@ -89,7 +91,7 @@ def _score_all(lines: RealArray, free: BoolArray, lowest_hz: float, members: Int
     """Scores by first line, its order and the kind of comb."""
     scores = np.zeros((len(lines), _HIGHEST_FIRST_ORDER + 1, len(_LOOSE_SHARES)))
     for first in range(len(lines)):
-        for order in range(1, min(int(lines[first, 0] / lowest_hz), _HIGHEST_FIRST_ORDER) + 1):
+        for order in range(1, min(int(lines[first, _HZ] / lowest_hz), _HIGHEST_FIRST_ORDER) + 1):
             for kind in range(len(_LOOSE_SHARES)):
                 scores[first, order, kind] = _follow(lines, free, first, order, _LOOSE_SHARES[kind], members)[0]
     return scores
@@ -103,10 +105,10 @@ def _follow(
 
     Returns the best score on the way, with the fundamental and the number of `members` (filled in) at that point.
     """
-    fundamental_hz = lines[first, 0] / order
-    variance = lines[first, 2 if loose_share > 0.5 else 1] / order**2
+    fundamental_hz = lines[first, _HZ] / order
+    variance = lines[first, _LOOSE if loose_share > 0.5 else _SHARP] / order**2
     score = -math.log(order * (order + 1))
-    if abs(lines[first, 4] - fundamental_hz) < _SAME * fundamental_hz:
+    if abs(lines[first, _FORMER_HZ] - fundamental_hz) < _SAME * fundamental_hz:
         score += _LOYALTY
     members[0] = first
     size = 1
@@ -116,14 +118,14 @@ def _follow(
         order += 1
         tooth_hz = order * fundamental_hz
         nearest, odds, error_variance = -1, 1 - _FILLED, 0.0
-        while above < len(lines) and lines[above, 0] < tooth_hz + fundamental_hz / 2:
-            sharp_variance = lines[above, 1] + order**2 * variance
-            loose_variance = lines[above, 2] + order**2 * variance
-            miss = (lines[above, 0] - tooth_hz) ** 2
+        while above < len(lines) and lines[above, _HZ] < tooth_hz + fundamental_hz / 2:
+            sharp_variance = lines[above, _SHARP] + order**2 * variance
+            loose_variance = lines[above, _LOOSE] + order**2 * variance
+            miss = (lines[above, _HZ] - tooth_hz) ** 2
             if free[above] and miss < 12 * loose_variance:
                 sharp = (1 - loose_share) * math.exp(-miss / (2 * sharp_variance)) / math.sqrt(sharp_variance)
                 loose = loose_share * math.exp(-miss / (2 * loose_variance)) / math.sqrt(loose_variance)
-                line_odds = _FILLED * (sharp + loose) / (math.sqrt(2 * math.pi) * lines[above, 3])
+                line_odds = _FILLED * (sharp + loose) / (math.sqrt(2 * math.pi) * lines[above, _DENSITY])
                 if line_odds > odds:
                     nearest, odds = above, line_odds
                     error_variance = sharp_variance if sharp > loose and loose_share < 0.5 else loose_variance
@@ -131,7 +133,7 @@ def _follow(
         score += math.log(odds)
         if nearest >= 0:
             gain = order * variance / error_variance
-            fundamental_hz += gain * (lines[nearest, 0] - tooth_hz)
+            fundamental_hz += gain * (lines[nearest, _HZ] - tooth_hz)
             variance *= 1 - gain * order
             members[size] = nearest
             size += 1

@@ -49,12 +49,7 @@ class Families:
         for family in self._families:
             family.follow(time_s, step_s, tones)
         self._families = [each for each in self._families if len({m.order for m in each.members.values()}) > 1]
-        heard = self._heard()
-        for track, tone in self._free(tones).items():
-            odds = {family: family.odds(tone) for family in heard}
-            if max(odds.values(), default=0) > 1:
-                self._give(family := max(odds, key=odds.__getitem__), {track}, tones, tones)
-                family.put_on_trial(track)
+        self._recruit(tones)
         self._begin(tones)
         teeth = sum(len(family.members) for family in self._families)
         is_settled = not self._correcting and abs(teeth - self._reviewed_teeth) <= teeth / 10
@@ -66,6 +61,16 @@ class Families:
     def _free(self, tones: Mapping[int, Tone]) -> dict[int, Tone]:
         taken = {track for family in self._heard() for track in family.members}
         return {track: tone for track, tone in tones.items() if track not in taken}
+
+    def _recruit(self, tones: Mapping[int, Tone]) -> None:
+        """A free line joins, on trial, the family whose tooth it most likely is."""
+        heard = self._heard()
+        for track, tone in self._free(tones).items():
+            odds = {family: family.odds(tone) for family in heard}
+            if max(odds.values(), default=0) > 1:
+                family = max(odds, key=odds.__getitem__)
+                self._give(family, {track}, tones, tones)
+                family.put_on_trial(track)
 
     def _begin(self, tones: Mapping[int, Tone]) -> None:
         """A comb among the free lines begins a family, unless it is one that is known."""
@@ -184,9 +189,10 @@ def _search(tones: Mapping[int, Tone], former_hz: Mapping[int, float]) -> list[_
     """Among the `MOST_LINES` of highest SNR."""
     if len(tones) < 2:
         return []
-    tracks = sorted(sorted(tones, key=lambda track: -tones[track].snr_db)[:MOST_LINES], key=lambda t: tones[t][0])
-    columns = np.array([(*tones[track][:2], former_hz.get(track, 0.0)) for track in tracks], float).T
+    strongest = sorted(tones, key=lambda track: -tones[track].snr_db)[:MOST_LINES]
+    tracks = sorted(strongest, key=lambda track: tones[track].frequency_hz)
+    rows = [(tones[track].frequency_hz, tones[track].snr_db, former_hz.get(track, 0.0)) for track in tracks]
     return [
         _Comb(comb.fundamental_hz, {tracks[index] for index in comb.members}, min(comb.score, _MOST_SCORE))
-        for comb in find_combs(*columns)
+        for comb in find_combs(*np.array(rows, float).T)
     ]

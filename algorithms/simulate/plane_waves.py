@@ -8,9 +8,9 @@ from scipy.fft import irfft, rfft
 
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.algorithms.bearings.aperture import toward
+from hydrotone.algorithms.simulate.ship import SOUND_SPEED_M_S
 
 NOISE_RMS = 1e-3
-_SOUND_SPEED = 1500.0
 _FINE = 32  # sound is made at this multiple of the rate, where interpolating leaves errors under -60 dB
 _GAIN_ERROR_DB, _POSITION_ERROR_M = 0.5, 0.02
 
@@ -47,7 +47,7 @@ def line_array(channels: int, spacing_m: float = 1.5) -> RealArray:
 def listen(positions: RealArray, sources: Sequence[FarSource], rate: int, seconds: float, seed: int = 0) -> RealArray:
     """Samples by channels. The hydrophones' gains are off by about 0.5 dB, and their positions by about 2 cm."""
     random, time_s = np.random.default_rng(seed), np.arange(round(rate * seconds)) / rate
-    leads_s = (positions + random.normal(0, _POSITION_ERROR_M, positions.shape)) / _SOUND_SPEED
+    leads_s = (positions + random.normal(0, _POSITION_ERROR_M, positions.shape)) / SOUND_SPEED_M_S
     audio = NOISE_RMS * random.standard_normal((len(positions), len(time_s)), np.float32)
     for source in sources:
         sound = _sound(source, rate, len(time_s) + 2 * rate, random)  # with a second to spare at each end

@@ -114,7 +114,7 @@ def test_tables_of_several_runs_name_the_run(store, tmp_path):
 
 
 def test_waterfalls_go_into_npz_files_of_bounded_size(store, tmp_path, monkeypatch):
-    monkeypatch.setattr(to_npz, "_PART_BYTES", 25_000)
+    monkeypatch.setattr(to_npz, "PART_BYTES", 25_000)
     paths = export(store, "npz", tmp_path / "to")
     assert {path.name for path in paths} == {"run001-sbl.npz", "run001-sbl-part2.npz", "run002-sbl.npz"}
     with (

@@ -13,7 +13,8 @@ from hydrotone.algorithms.arrays import RealArray, decibels
 from hydrotone.stream.core.times import duration_text, utc_text
 from hydrotone.stream.store.passages import Passage
 from hydrotone.stream.store.reader import Run, Store
-from hydrotone.tools.results.gaps import Gaps
+from hydrotone.tools.report.drawing import time_unit
+from hydrotone.tools.results.gaps import Gaps, told_gaps
 
 _ROWS, _COLUMNS = 450, 440  # no more than the pixels of a panel, so that drawing drops no line
 _RANGE_DB = (0, 25)
@@ -34,7 +35,7 @@ class TimeAxis:
     """From 0 at the run's start to 1 at its end, with the long gaps left out."""
 
     def __init__(self, store: Store, run: Run) -> None:
-        gaps = Gaps((each.start_s, each.end_s) for each in store.episodes(run.run) if each.event != "vessel")
+        gaps = Gaps(told_gaps(store, run.run))
         analysed_s = np.diff(gaps.fold([run.start_s, run.end_s]))[0]
         # With a duty cycle each gap is short, but together they would take most of the height.
         is_mostly_gaps = analysed_s < (run.end_s - run.start_s) / 2
@@ -94,7 +95,7 @@ def draw(store: Store, run: Run, path: Path) -> None:
 
 
 def _label_time(axes: Axes, run: Run, axis: TimeAxis) -> None:
-    unit, unit_s = ("s", 1) if run.end_s <= 600 else ("min", 60) if run.end_s <= 18_000 else ("h", 3600)
+    unit, unit_s = time_unit(run.end_s)
     origin = "" if run.start_utc is None else f" from {utc_text(run.start_utc - run.start_s, milliseconds=True)}"
     missed = duration_text(float((axis.folded.ends_s - axis.folded.starts_s).sum()))
     folds = f"\nGaps folded away: {len(axis.folded)}, lasting {missed}" * bool(len(axis.folded))

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import click
@@ -22,6 +23,6 @@ def command(folder: Path, out: Path | None, figures: int, overwrite: bool) -> No
     from hydrotone.tools.report.writing import write_report
 
     path, console = out or folder / "report.html", Console(stderr=True)
-    shown = {"description": "Drawing the passages", "console": console, "disable": not console.is_terminal}
-    write_report(folder, path, figures, overwrite, lambda entries: track(entries, **shown))  # type: ignore[arg-type]
+    shown = partial(track, description="Drawing the passages", console=console, disable=not console.is_terminal)
+    write_report(folder, path, figures, overwrite, shown)
     click.echo(path)

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from hydrotone.algorithms.arrays import decibels
 from hydrotone.stream.core.times import utc_text
 from hydrotone.tools.export.rtfm_picture import Picture
+from hydrotone.tools.report.drawing import time_unit
 
 _COLUMNS = 2100  # fewer than the panel's pixels, so that drawing drops no line
 _FAINTEST_DB = -6.0
@@ -16,7 +17,7 @@ _LEAST_RANGE_DB, _MOST_RANGE_DB = 18.0, 36.0
 
 def draw(picture: Picture, title: str, start_utc: float | None, path: Path) -> None:
     rows_hz, seconds = picture.frequency_hz, picture.end_s - picture.start_s
-    unit, unit_s = ("s", 1) if seconds <= 600 else ("min", 60) if seconds <= 18_000 else ("h", 3600)
+    unit, unit_s = time_unit(seconds)
     origin = f"{picture.start_s:.1f} s" if start_utc is None else utc_text(start_utc)
     columns = min(_COLUMNS, len(rows_hz))
     image_db = decibels(np.maximum.reduceat(picture.image, np.arange(columns) * len(rows_hz) // columns, axis=1))

@@ -53,6 +53,11 @@ def tables(store: Store) -> Iterator[Table]:
         yield Table(kind, columns | labels, rows(partial(cells, kind, columns)))
 
 
+def unit_of(column: str) -> str:
+    """What its name ends with, as in `start_utc` or Raven's `Begin (UTC)`."""
+    return column.lower().replace(" (", "_").rstrip(")").rpartition("_")[2]
+
+
 def numbered_runs(store: Store) -> Iterator[tuple[str, Run]]:
     """Each run, with the start of its files' names: nothing if it is the only one."""
     runs = store.runs()

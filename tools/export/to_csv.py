@@ -8,7 +8,7 @@ from typing import Any
 
 from hydrotone.stream.core.times import utc_text
 from hydrotone.stream.store.reader import Store
-from hydrotone.tools.export.tables import Table, tables
+from hydrotone.tools.export.tables import Table, tables, unit_of
 
 _DECIMALS = {"s": 6, "hz": 4, "db": 2, "1upa": 2, "deg": 2}  # by the unit that ends a column's name
 
@@ -28,7 +28,7 @@ def write_text(table: Table, path: Path, delimiter: str) -> None:
 
 
 def _format(name: str, kind: type) -> Callable[[Any], object]:
-    unit = name.lower().replace(" (", "_").rstrip(")").rpartition("_")[2]
+    unit = unit_of(name)
     if unit == "utc":
         return partial(utc_text, milliseconds=True)
     if kind is float and unit in _DECIMALS:

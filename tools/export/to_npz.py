@@ -10,7 +10,7 @@ from hydrotone.stream.store.reader import Store
 from hydrotone.stream.store.waterfalls import Waterfall, waterfall_name
 from hydrotone.tools.export.tables import numbered_runs
 
-_PART_BYTES = 300_000_000  # a longer waterfall goes on in further files, so that each fits in memory
+PART_BYTES = 300_000_000  # a longer waterfall goes on in further files, so that each fits in memory
 
 
 def write(store: Store, folder: Path) -> None:
@@ -19,7 +19,7 @@ def write(store: Store, folder: Path) -> None:
         for kind, beam in waterfalls:
             rows, name = store.rows(run.run, kind, beam=beam), waterfall_name(kind, beam)
             for part, first in enumerate(rows, 1):
-                waterfall = Waterfall.stack(chain([first], islice(rows, _PART_BYTES // first.levels_db.nbytes)))
+                waterfall = Waterfall.stack(chain([first], islice(rows, PART_BYTES // first.levels_db.nbytes)))
                 assert waterfall
                 arrays: dict[str, Any] = waterfall.arrays()
                 if "reference" in first.details:

@@ -7,21 +7,20 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from hydrotone.stream.store.reader import Store
-from hydrotone.tools.export.tables import tables
+from hydrotone.tools.export.tables import tables, unit_of
 
 _GROUP_ROWS = 100_000
 _TYPES = {int: pa.int64(), float: pa.float64(), str: pa.string(), bool: pa.bool_()}
 _TIME = pa.timestamp("us", "UTC")
 
 
+def _type_of(column: str, kind: type) -> pa.DataType:
+    return _TIME if unit_of(column) == "utc" else _TYPES[kind]
+
+
 def write(store: Store, folder: Path) -> None:
     for table in tables(store):
-        schema = pa.schema(
-            {
-                name: _TIME if name.lower().rpartition("_")[2] == "utc" else _TYPES[t]
-                for name, t in table.columns.items()
-            }
-        )
+        schema = pa.schema({name: _type_of(name, kind) for name, kind in table.columns.items()})
         with parquet.ParquetWriter(folder / f"{table.name}.parquet", schema) as writer:
             while rows := list(islice(table.rows, _GROUP_ROWS)):
                 arrays = [

@@ -19,6 +19,7 @@ from hydrotone.tools.results.stored import StoredResults
 HOUR_S = 3600
 PERCENTILES = (5, 25, 50, 75, 95)
 
+_DAY_S = 24 * HOUR_S
 _BIN_STEPS_S = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1200, 1800, *(HOUR_S * hours for hours in (1, 2, 3, 6, 12, 24)))
 _MOST_BINS, _MOST_POINTS = 900, 400  # no more than a chart has pixels
 _CYCLES = 24  # from this many gaps on, they are taken for a duty cycle
@@ -87,9 +88,8 @@ class Deployment:
         start_s, end_s = self.span_s
         cycle_s = 0.99 * np.median(np.diff(self.gaps.starts_s)) if len(self.gaps) >= _CYCLES else 0
         least_s = max(least_s, cycle_s, (end_s - start_s) / _MOST_BINS)
-        bin_s = next(
-            (step for step in _BIN_STEPS_S if step >= least_s), _BIN_STEPS_S[-1] * math.ceil(least_s / _BIN_STEPS_S[-1])
-        )
+        whole_days_s = _DAY_S * math.ceil(least_s / _DAY_S)
+        bin_s = next((step for step in _BIN_STEPS_S if step >= least_s), whole_days_s)
         return np.arange(math.floor(start_s / bin_s), math.ceil(end_s / bin_s) + 1) * float(bin_s)
 
     def effort(self, edges_s: RealArray) -> RealArray:
@@ -100,23 +100,15 @@ class Deployment:
         """The mean power density of up to `samples` stored FFT rows in each bin, spread evenly over its audio."""
         total, counts, row = np.zeros((len(edges_s) - 1, _MOST_POINTS)), np.zeros(len(edges_s) - 1), None
         for placed in self.runs:
+            window_s = placed.run.settings["window"]
             for row in self._sampled(placed, edges_s, samples):
-                starts = np.arange(_MOST_POINTS) * row.grid[2] // _MOST_POINTS
-                power = np.add.reduceat(10 ** (row.levels_db[0] / 10), starts) / np.diff(
-                    starts, append=row.grid[2]
-                ).clip(1)
-                # Rows overlap by a window, so only the middle of that counts.
-                half_s = min(placed.run.settings["window"], row.end_s - row.start_s - 1e-3) / 2
-                first, last = (
-                    np.searchsorted(edges_s, np.add([row.start_s + half_s, row.end_s - half_s], placed.offset_s)) - 1
-                )
-                total[max(first, 0) : last + 1] += power * placed.run.settings["window"] / _NOISE_CELLS
-                counts[max(first, 0) : last + 1] += 1
+                bins = _bins_of(row, window_s, edges_s, placed.offset_s)
+                total[bins] += _coarse_power(row) * window_s / _NOISE_CELLS
+                counts[bins] += 1
         if row is None:
             return None
-        density_db = np.where(
-            (counts * self.effort(edges_s))[:, None] > 0, decibels(total / counts.clip(1)[:, None]), np.nan
-        )
+        has_audio = counts * self.effort(edges_s) > 0
+        density_db = np.where(has_audio[:, None], decibels(total / counts.clip(1)[:, None]), np.nan)
         return Spectrogram((row.grid[0], float(row.axis()[-1])), density_db)
 
     @cached_property
@@ -133,12 +125,13 @@ class Deployment:
 
     @cached_property
     def presence(self) -> Presence:
-        first_day, last_day = (math.floor(time_s / (24 * HOUR_S)) for time_s in np.add(self.span_s, (0, -1e-3)))
+        first_day, last_day = (math.floor(time_s / _DAY_S) for time_s in np.add(self.span_s, (0, -1e-3)))
         totals = np.zeros((3, 24 * (last_day - first_day + 1)))
         for placed in self.runs:
             for hour in self._store.presence(placed.run.run):
-                is_dated = self.has_utc and hour.start_utc is not None
-                start_s = hour.start_utc or 0 if is_dated else max(hour.start_s, 0) + placed.offset_s
+                start_s = hour.start_utc if self.has_utc else None
+                if start_s is None:
+                    start_s = max(hour.start_s, 0) + placed.offset_s
                 index = min(max(math.floor(start_s / HOUR_S) - 24 * first_day, 0), totals.shape[1] - 1)
                 totals[:, index] += hour.analysed_s, hour.vessel_s, hour.passages
         return Presence(first_day, *totals.reshape(3, -1, 24))
@@ -171,6 +164,20 @@ def percentiles_db(levels: BandLevels) -> RealArray:
     found = np.full((len(PERCENTILES), len(levels.centre_hz)), np.nan)
     found[:, heard] = np.nanpercentile(levels.level_db[:, heard], PERCENTILES, axis=0)
     return np.vstack([found, binned_db(levels, np.array([-np.inf, np.inf]))])
+
+
+def _coarse_power(row: Row) -> RealArray:
+    """The mean power in each of `_MOST_POINTS` bands."""
+    level_db = row.levels_db[0]
+    starts = np.arange(_MOST_POINTS) * len(level_db) // _MOST_POINTS
+    return np.asarray(np.add.reduceat(10 ** (level_db / 10), starts) / np.diff(starts, append=len(level_db)).clip(1))
+
+
+def _bins_of(row: Row, window_s: float, edges_s: RealArray, offset_s: float) -> slice:
+    """Rows overlap by a window, so only the middle of that counts."""
+    half_s = min(window_s, row.end_s - row.start_s - 1e-3) / 2
+    first, last = np.searchsorted(edges_s, np.add([row.start_s + half_s, row.end_s - half_s], offset_s)) - 1
+    return slice(max(first, 0), last + 1)
 
 
 def _heard(placed: Placed) -> list[tuple[float, float]]:

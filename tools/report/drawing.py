@@ -34,6 +34,13 @@ def level_unit(reference: str | None) -> str:
     return "dB re 1 µPa" if reference == MICROPASCAL else "dB FS"
 
 
+def time_unit(seconds: float) -> tuple[str, int]:
+    """The unit for an axis of this length, and the seconds in it."""
+    if seconds <= 600:
+        return "s", 1
+    return ("min", 60) if seconds <= 18_000 else ("h", 3600)
+
+
 def as_time_axis(axis: Axis, has_utc: bool, most_ticks: int = 12) -> None:
     """For values in days: since 1970, or since the start."""
     calendar: Any = dates  # it has no annotations

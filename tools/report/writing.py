@@ -1,15 +1,16 @@
 """The report: one HTML file with its pictures inside."""
 
 import math
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
 
 from hydrotone.stream.core.errors import UserError
+from hydrotone.stream.core.files import scratch_folder
 from hydrotone.stream.core.times import duration_text, utc_text
 from hydrotone.stream.store.marks import Mark, Marks
 from hydrotone.stream.store.passages import Passage
@@ -48,17 +49,14 @@ def write_report(
         raise UserError(f"{path} is a folder: give --out the name of a file, such as {path / 'report.html'}")
     if path.exists() and not overwrite and not _is_a_report(path):
         raise UserError(f"{path} exists, and is no report: give --out another name, or add --overwrite")
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with unfinished.open("w", encoding="utf-8", errors="replace") as file:
-            file.writelines(_template().generate(_contents(store, most_figures, progress)))
-        unfinished.replace(path)
+        with scratch_folder(path.parent) as scratch:
+            with (scratch / path.name).open("w", encoding="utf-8", errors="replace") as file:
+                file.writelines(_template().generate(_contents(store, most_figures, progress)))
+            (scratch / path.name).replace(path)
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror}. Give --out another place") from None
-    finally:
-        if unfinished.exists():
-            unfinished.unlink()
 
 
 def _is_a_report(path: Path) -> bool:
@@ -71,23 +69,8 @@ def _contents(
 ) -> dict[str, Any]:
     marks = {mark[:3]: mark for mark in Marks(store.folder).read()}
     found = deployments(store)
-    entries = [
-        [
-            Entry(
-                f"passage-{d}-{r}-{p.vessel}",
-                f"{r}.{p.vessel}" if len(each.runs) > 1 else str(p.vessel),
-                placed,
-                p,
-                marks.get((placed.run.run, "vessel", p.vessel)),
-            )
-            for r, placed in enumerate(each.runs, 1)
-            for p in placed.results.vessels()
-        ]
-        for d, each in enumerate(found, 1)
-    ]
-    ranked = sorted(
-        (entry for own in entries for entry in own), key=lambda e: (e.passage.mark == "wrong", -e.passage.peak_db)
-    )
+    entries = [list(_entries(deployment, number, marks)) for number, deployment in enumerate(found, 1)]
+    ranked = sorted(chain(*entries), key=lambda entry: (entry.passage.mark == "wrong", -entry.passage.peak_db))
     drawn = progress(sorted(ranked[:most_figures], key=lambda entry: entry.passage.start_s))
     return {
         "title": store.folder.resolve().name,
@@ -98,6 +81,15 @@ def _contents(
         },
         "percentiles": PERCENTILES,
     }
+
+
+def _entries(deployment: Deployment, section: int, marks: dict[tuple[str, str, int], Mark]) -> Iterator[Entry]:
+    for number, placed in enumerate(deployment.runs, 1):
+        for passage in placed.results.vessels():
+            vessel = passage.vessel
+            name = f"{number}.{vessel}" if len(deployment.runs) > 1 else str(vessel)
+            mark = marks.get((placed.run.run, "vessel", vessel))
+            yield Entry(f"passage-{section}-{number}-{vessel}", name, placed, passage, mark)
 
 
 def _section(deployment: Deployment, entries: list[Entry]) -> dict[str, Any]:
@@ -139,8 +131,6 @@ def _duration(seconds: float) -> str:
 
 def _when(time_s: float, utc: float | None) -> str:
     """Rounded down, as a clock and the display show it."""
-    return (
-        elapsed(math.floor(time_s))
-        if utc is None
-        else utc_text(math.floor(round(utc, 3))).replace("T", " ").removesuffix("Z")
-    )
+    if utc is None:
+        return elapsed(math.floor(time_s))
+    return utc_text(math.floor(round(utc, 3))).replace("T", " ").removesuffix("Z")
