@@ -99,3 +99,14 @@ def listening(endpoint, **options):
         yield listener
     finally:
         done.set()
+
+
+@contextmanager
+def held(folder):
+    """In this block the tonals node sits on a window that it has not sent. It needs the stage `hold` in `folder`."""
+    (folder / "hold").touch()
+    try:
+        eventually((folder / "held").exists)
+        yield
+    finally:
+        (folder / "hold").unlink()

@@ -1,6 +1,7 @@
 """Stages as a user would write them, and a way to offer them and the manual's example without pip."""
 
 import os
+import time
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,9 +69,27 @@ class FaultStage(Stage):
         setattr(owner, name, failing)
 
 
+@dataclass
+class Hold:
+    folder: Path
+
+
+class HoldStage(Stage):
+    """Keeps its node busy with one message while the folder has a file named `hold`."""
+
+    def __init__(self, settings, hold):
+        self._folder = hold.folder
+
+    def process(self, message):
+        while (self._folder / "hold").exists():
+            (self._folder / "held").touch()
+            time.sleep(0.01)
+
+
 excess = StageSpec("excess", ExcessStage, takes=(FFT,), makes=(EXCESS,))
 printer = StageSpec("printer", PrinterStage, takes=(TONALS,), makes=())
 fault = StageSpec("fault", FaultStage, takes=(), makes=(), node="tonals", options=Fault)
+hold = StageSpec("hold", HoldStage, takes=(TONALS,), makes=(), node="tonals", options=Hold)
 early = StageSpec("early", Stage, takes=(TONALS,), makes=(), node="source")
 late = StageSpec("late", Stage, takes=(BAND,), makes=(), after_join=True)
 fed = StageSpec("fed", Stage, takes=(EXCESS,), makes=())
@@ -80,7 +99,7 @@ twin = StageSpec("twin", Stage, takes=(TONALS,), makes=(Kind("sbl", Excess),))
 def offer(folder):
     """The environment in which these stages are installed."""
     points = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]["entry-points"]["hydrotone.stages"]
-    points |= {name: f"{__name__}:{name}" for name in ("excess", "fault", "early", "late", "twin", "fed", "printer")}
+    points |= {spec.name: f"{__name__}:{spec.name}" for spec in (excess, fault, hold, early, late, twin, fed, printer)}
     info = folder / "own_stages-1.dist-info"
     info.mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: own-stages\nVersion: 1\n")

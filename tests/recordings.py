@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import av
 import numpy as np
+import pymseed
 import soundfile
 
 from hydrotone.stream.inputs.sources.files import FileSource
@@ -105,3 +106,22 @@ def harp_chunk(blocks, version=1, rate=RATE):
         milliseconds = round(start_s % 1 * 1000)
         body += struct.pack("<6BH4IB7x", year - 2000, *rest, milliseconds, 0, 2 * samples, 0, rate, gain) + extra
     return chunk(b"harp", body)
+
+
+def write_dated(folder, starts_s, seconds, rate=100):
+    """Dated files of equal length; returns their audio end to end."""
+    parts = [noise(round(seconds * rate), seed=number) for number in range(len(starts_s))]
+    for start_s, part in zip(starts_s, parts, strict=True):
+        (folder / dated(start_s)).write_bytes(wav_bytes(int16_bytes(part), rate=rate))
+    return np.concatenate(parts)
+
+
+def write_miniseed(path, *segments, version=2):
+    """Each segment is a channel's code, its seconds after NOON and its counts."""
+    for code, start_s, counts in segments:
+        traces = pymseed.MS3TraceList()
+        start_ns = round(NOON.timestamp()) * 10**9 + round(start_s * 1e9)
+        traces.add_data(f"FDSN:OO_HYEA2__{'_'.join(code)}", counts, "i", 200, starttime=start_ns)
+        with path.open("ab") as file:
+            file.writelines(traces.generate(max_record_length=512, format_version=version))
+    return path

@@ -72,3 +72,11 @@ def record(out, messages, **settings):
     feed(recorder, messages)
     recorder.close()
     assert not recorder.warnings
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def ends_s(store, run="a", track=1, **span):
+    return [row.end_s for row in store.detections(run, **span) if row.track == track]

@@ -5,14 +5,25 @@ import sys
 
 import av
 import numpy as np
-import pymseed
 import pytest
 import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hydrotone.stream.core.errors import UserError
-from tests.recordings import NOON, RATE, audio_of, dated, encode, noise, opened, start_of, stretches_s, write
+from tests.recordings import (
+    NOON,
+    RATE,
+    audio_of,
+    dated,
+    encode,
+    noise,
+    opened,
+    start_of,
+    stretches_s,
+    write,
+    write_miniseed,
+)
 
 AUDIO = noise(40_001, 2)
 SWEEP = 0.3 * np.sin(np.arange(80_000) ** 1.2 / 20)[:, None]  # no shift of it looks like it
@@ -101,30 +112,6 @@ def test_a_hole_in_a_flac_file_moves_nothing_after_it(tmp_path, stated):
     assert source.report.incomplete
 
 
-@pytest.mark.parametrize("pattern", ["", "*"])
-@pytest.mark.parametrize(
-    ("name", "rate"),
-    [("memo.m4a", 8000), ("GOPR0001.mp4", 8000), (dated(1, "Voice ", ".aac"), 8000), (dated(20, suffix=".ts"), 16_000)],
-)
-def test_a_stray_from_another_recorder_is_named_and_stops_nothing(tmp_path, pattern, name, rate):
-    write(tmp_path / dated(0), AUDIO, 8000)
-    encode(tmp_path / dated(10, suffix=".wv"), AUDIO, "wavpack")
-    encode(tmp_path / name, AUDIO, "aac", rate)
-    source = opened(tmp_path / pattern)
-    np.testing.assert_array_equal(audio_of(source), np.tile(AUDIO, (2, 1)))
-    assert source.report.skipped == [tmp_path / name]
-
-
-def test_an_undated_memo_joins_undated_files_only_if_it_is_named(tmp_path):
-    paths = write(tmp_path / "a.wav", AUDIO, 8000), encode(tmp_path / "memo.m4a", AUDIO, "alac")
-    assert [len(audio_of(source)) for source in (opened(tmp_path), opened(*paths))] == [len(AUDIO), 2 * len(AUDIO)]
-
-
-def test_the_lossless_one_of_two_copies_is_read(tmp_path):
-    encode(tmp_path / "a.m4a", AUDIO, "aac")
-    np.testing.assert_array_equal(audio_of(opened(write(tmp_path / "a.wav", AUDIO, 8000).parent)), AUDIO)
-
-
 @pytest.mark.parametrize("folder", ["live", str(round(NOON.timestamp()))])
 def test_a_missing_mpeg_ts_segment_is_a_gap(tmp_path, folder):
     encode(tmp_path / folder / "live%03d.ts", SWEEP, "aac", container="segment", segment_time="2")
@@ -161,54 +148,14 @@ def test_a_damaged_frame_costs_only_itself(tmp_path):
     assert source.report.incomplete
 
 
-def write_miniseed(path, *segments, version=2):
-    """Each segment is a channel's code, its seconds after NOON and its counts."""
-    for code, start_s, counts in segments:
-        traces = pymseed.MS3TraceList()
-        start_ns = round(NOON.timestamp()) * 10**9 + round(start_s * 1e9)
-        traces.add_data(f"FDSN:OO_HYEA2__{'_'.join(code)}", counts, "i", 200, starttime=start_ns)
-        with path.open("ab") as file:
-            file.writelines(traces.generate(max_record_length=512, format_version=version))
-    return path
-
-
-COUNTS = np.random.default_rng(0).integers(-(1 << 23), 1 << 23, 2000, np.int32)
-
-
-@pytest.mark.parametrize(("name", "version"), [("a.mseed", 2), ("OO.HYEA2..HDH.D.2024.153", 2), ("a.mseed", 3)])
-def test_miniseed_has_its_times_whatever_the_order_of_its_records(tmp_path, name, version):
-    segments = [("HDH", 60.25, COUNTS[1000:]), ("HDH", 0.25, COUNTS[:600]), ("HDH", 3.26, COUNTS[600:1000])]
-    write_miniseed(tmp_path / name, *segments, ("HHZ", 0, COUNTS), version=version)
-    source = opened(tmp_path)
-    assert (source.rate, start_of(source)) == (200, "2024-06-01T12:00:00.250000")
-    assert stretches_s(source) == [(0, 5), (60, 65)]
-    np.testing.assert_array_equal(audio_of(source)[:, 0] * 2**31, COUNTS)
-    np.testing.assert_array_equal(audio_of(source.cut(777, 12_345))[:, 0] * 2**31, COUNTS[777:1345])
-    assert "H_H_Z" in source.warnings[0]
-
-
-def test_a_later_file_fills_a_gap_inside_another(tmp_path):
-    write_miniseed(tmp_path / "day.mseed", ("HDH", 0, COUNTS[:400]), ("HDH", 8, COUNTS[1600:]))
-    write_miniseed(tmp_path / "backfill.mseed", ("HDH", 2, COUNTS[400:1600]))
-    source = opened(tmp_path)
-    np.testing.assert_array_equal(audio_of(source)[:, 0] * 2**31, COUNTS)
-    assert (stretches_s(source), source.warnings) == ([(0, 10)], [])
-
-
-@pytest.mark.parametrize("second_file", ["a.mseed", "b.mseed"])
-def test_miniseed_channels_stay_in_step(tmp_path, second_file):
-    write_miniseed(tmp_path / "a.mseed", ("HD1", 0, COUNTS[:900]), ("HD1", 4, COUNTS[800:]))
-    write_miniseed(tmp_path / second_file, ("HD2", 0.015, COUNTS[3:]))
-    audio = audio_of(opened(tmp_path, join="channels")) * 2**31
-    np.testing.assert_array_equal(audio.T, [COUNTS, np.r_[0, 0, 0, COUNTS[3:]]])
-
-
 @pytest.mark.parametrize("name", ["a.m4a", "a.ts", "a.wv", "a.flac", "a.mp3", "a.mseed"])
 def test_damage_anywhere_is_read_or_refused_and_never_crashes(tmp_path, name):
     codec = {"a.wv": "wavpack", "a.flac": "flac", "a.mp3": "mp3"}.get(name, "aac")
     path = tmp_path / name
     whole = (
-        write_miniseed(path, ("HDH", 0, COUNTS)) if "seed" in name else encode(path, SWEEP[:9000], codec)
+        write_miniseed(path, ("HDH", 0, (AUDIO[:2000, 0] * 2**23).astype(np.int32)))
+        if "seed" in name
+        else encode(path, SWEEP[:9000], codec)
     ).read_bytes()
     places = st.integers(0, 100) | st.integers(0, len(whole) - 1)
 

@@ -11,7 +11,7 @@ from hydrotone.stream.settings import Settings
 from hydrotone.stream.store.reader import Store
 from hydrotone.stream.store.recorder import Recorder
 from tests.analysed import RATE, hydrotone, tones
-from tests.stored import feed, message, record, windows
+from tests.stored import ends_s, feed, message, names, record, windows
 
 QUICK = {"band": (0, 200), "rtfm": False}
 
@@ -87,3 +87,31 @@ def test_the_cap_deletes_only_once_it_is_passed_and_logs_each_file(tmp_path, cap
     assert not first.exists()
     (said,) = caplog.messages
     assert str(first) in said
+
+
+def test_the_size_cap_holds_and_drops_the_oldest_results(tmp_path):
+    (tmp_path / "notes.sqlite").write_text("mine")
+    recorder = Recorder(Settings(out=tmp_path, max_size_gb=0.002, waterfall_step=0))
+    for second in range(200):
+        feed(recorder, windows(second - 0.45, second + 1))
+        assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 2e6
+    recorder.close()
+    kept_s = ends_s(Store(tmp_path))
+    assert 10 < kept_s[0] < 170
+    assert kept_s[1:] == list(range(int(kept_s[1]), 201))
+    assert (tmp_path / "notes.sqlite").read_text() == "mine"
+
+
+def test_earlier_results_go_only_when_asked(tmp_path):
+    record(tmp_path, windows(0, 1))
+    (tmp_path / "detections.csv").touch()
+    (tmp_path / "notes.csv").touch()
+    Recorder.check(Settings(out=tmp_path), live=True)
+    with pytest.raises(UserError, match="--overwrite"):
+        Recorder.check(Settings(out=tmp_path), live=False)
+    assert len(names(tmp_path)) == 3
+    record(tmp_path, windows(5, 6), overwrite=True)
+    assert names(tmp_path) == ["hydrotone-day-0001.sqlite", "notes.csv"]
+    assert min(ends_s(Store(tmp_path))) > 5
+    with pytest.raises(UserError, match="cannot write results"):
+        Recorder.check(Settings(out=tmp_path / "notes.csv"), live=True)

@@ -9,14 +9,14 @@ from hydrotone.stream.inputs.sources.files import FileSource
 from hydrotone.stream.offline import analyze
 from hydrotone.stream.settings.loading import load_settings
 from hydrotone.stream.stages.pipeline import process
-from tests.recordings import NOON, RATE, dated, write, write_sio
+from tests.recordings import NOON, RATE, dated, write
 
 TONE_HZ, TONE_DB = 123.4, -20
 QUICK = {"band": (50, 250), "rtfm": False, "demon": False}
 
 
 def tone(seconds, channels=1, frequency_hz=TONE_HZ):
-    """In noise, and rounded to 16 bits so that every format holds it exactly."""
+    """In noise, and rounded to 16 bits so that a file holds it exactly."""
     time_s = np.arange(round(seconds * RATE))[:, None] / RATE
     noise = np.random.default_rng(1).normal(0, 0.01, (len(time_s), channels))
     return np.round(32768 * (10 ** (TONE_DB / 20) * np.sin(2 * np.pi * frequency_hz * time_s) + noise)) / 32768
@@ -37,26 +37,6 @@ def test_a_recording_cut_into_many_files_gives_the_detections_of_the_whole(tmp_p
     assert set(parts.track) == {1}
     for column in ("start_s", "end_s", "frequency_hz", "level_db", "snr_db", "utc"):
         np.testing.assert_allclose(parts[column], whole[column], rtol=0, atol=1e-4)
-
-
-@pytest.mark.parametrize(
-    ("name", "layout"),
-    [
-        ("a.wav", {"subtype": "PCM_16"}),
-        ("a.wav", {"subtype": "PCM_24", "endian": "BIG"}),
-        ("a.wav", {"subtype": "PCM_32", "format": "WAVEX"}),
-        ("a.wav", {"subtype": "FLOAT", "format": "RF64"}),
-        ("a.w64", {}),
-        ("a.aiff", {}),
-        ("a.flac", {}),
-        ("a.sio", None),
-    ],
-)
-def test_one_tone_has_the_same_frequency_and_level_in_every_format(tmp_path, name, layout):
-    path = write_sio(tmp_path / name, tone(4), ">i2") if layout is None else write(tmp_path / name, tone(4), **layout)
-    last = detections(path, rate=RATE)[-1]
-    assert last.frequency_hz == pytest.approx(TONE_HZ, abs=0.02)
-    assert last.level_db == pytest.approx(TONE_DB, abs=0.2)
 
 
 def test_calibration_gives_db_re_1_upa(tmp_path):

@@ -1,29 +1,15 @@
+"""What the store keeps of a run, and how it reads back."""
+
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from hydrotone.stream.core.errors import UserError
-from hydrotone.stream.settings import Settings
 from hydrotone.stream.store.reader import Store
-from hydrotone.stream.store.recorder import Recorder
-from hydrotone.tools.export import export
 from tests.recordings import noise, write
-from tests.stored import LINE_POINT, MIDNIGHT, feed, line, message, record, tonals, windows
-from tests.systems import files_limited_to
-
-
-def names(folder):
-    return sorted(path.name for path in folder.iterdir())
-
-
-def ends_s(store, run="a", track=1, **span):
-    return [row.end_s for row in store.detections(run, **span) if row.track == track]
+from tests.stored import LINE_POINT, MIDNIGHT, ends_s, line, message, names, record, tonals, windows
 
 
 def test_a_level_that_is_no_number_is_stored_as_silence(tmp_path):
@@ -123,116 +109,6 @@ def test_passages_and_gaps_read_as_one_row_each(tmp_path):
     passage, missed = Store(tmp_path).episodes("a")
     assert (passage.event, passage.start_s, passage.end_s, passage.fundamental_hz) == ("vessel", 1, 9, 12.5)
     assert missed[:3] == ("gap", 3, 6)
-
-
-def test_a_killed_writer_leaves_all_that_it_flushed(tmp_path):
-    script = f"""
-from tests.recordings import noise, write
-from tests.stored import *
-recorder = Recorder(Settings(out={str(tmp_path)!r}, waterfall_step=5))
-for each in windows(0, 1e6):
-    recorder.process(each)
-    if each.kind == "tonals" and each.end_s % 0.5 == 0:
-        recorder.flush()
-        print(each.end_s, flush=True)
-"""
-    root = Path(__file__).parents[2]
-    with subprocess.Popen([sys.executable, "-c", script], cwd=root, stdout=subprocess.PIPE) as writer:
-        for _ in range(20):
-            flushed_s = float(writer.stdout.readline())
-            assert ends_s(Store(tmp_path))[-1] >= flushed_s // 1
-        writer.kill()
-        flushed_s = max([flushed_s, *map(float, writer.stdout)])
-    store = Store(tmp_path)
-    assert ends_s(store)[-1] >= flushed_s // 1
-    assert store.waterfall("a", "sbl").end_s[-1] >= flushed_s
-    record(tmp_path, windows(0, 1, "b"))
-    assert len(store.runs()) == 2
-
-
-@pytest.mark.parametrize(("full_s", "episodes"), [(5, []), (130, ["unstored"])])
-def test_a_full_disk_is_a_warning_and_writing_resumes(tmp_path, full_s, episodes):
-    recorder = Recorder(Settings(out=tmp_path))
-    feed(recorder, windows(0, 2))
-    with files_limited_to(0):
-        feed(recorder, windows(1.55, full_s))
-    assert "cannot store results" in recorder.warnings[0]
-    feed(recorder, windows(full_s - 0.45, full_s + 2))
-    assert not recorder.warnings
-    store = Store(tmp_path)
-    lost = store.episodes("a")
-    assert [episode.event for episode in lost] == episodes
-    missing = set(range(1, full_s + 3)) - set(ends_s(store))
-    assert all(lost[0].start_s <= second <= lost[0].end_s < 30 for second in missing)
-    recorder.close()
-
-
-def test_the_size_cap_holds_and_drops_the_oldest_results(tmp_path):
-    (tmp_path / "notes.sqlite").write_text("mine")
-    recorder = Recorder(Settings(out=tmp_path, max_size_gb=0.002, waterfall_step=0))
-    for second in range(200):
-        feed(recorder, windows(second - 0.45, second + 1))
-        assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 2e6
-    recorder.close()
-    kept_s = ends_s(Store(tmp_path))
-    assert 10 < kept_s[0] < 170
-    assert kept_s[1:] == list(range(int(kept_s[1]), 201))
-    assert (tmp_path / "notes.sqlite").read_text() == "mine"
-
-
-def test_earlier_results_go_only_when_asked(tmp_path):
-    record(tmp_path, windows(0, 1))
-    (tmp_path / "detections.csv").touch()
-    (tmp_path / "notes.csv").touch()
-    Recorder.check(Settings(out=tmp_path), live=True)
-    with pytest.raises(UserError, match="--overwrite"):
-        Recorder.check(Settings(out=tmp_path), live=False)
-    assert len(names(tmp_path)) == 3
-    record(tmp_path, windows(5, 6), overwrite=True)
-    assert names(tmp_path) == ["hydrotone-day-0001.sqlite", "notes.csv"]
-    assert min(ends_s(Store(tmp_path))) > 5
-    with pytest.raises(UserError, match="cannot write results"):
-        Recorder.check(Settings(out=tmp_path / "notes.csv"), live=True)
-
-
-def test_a_damaged_or_newer_file_is_named_and_left_alone(tmp_path):
-    path = tmp_path / "hydrotone-day-0001.sqlite"
-    with pytest.raises(UserError, match="holds no stored results"):
-        Store(tmp_path)
-    with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 99")
-    with pytest.raises(UserError, match="newer Hydrotone"):
-        Store(tmp_path).runs()
-    path.write_bytes(b"damaged" * 1000)
-    record(tmp_path, windows(0, 1))
-    assert path.read_bytes() == b"damaged" * 1000
-    with pytest.raises(UserError, match="Move it out"):
-        Store(tmp_path).runs()
-    path.unlink()
-    assert ends_s(Store(tmp_path)) == [0.5, 1]
-
-
-def test_an_empty_day_file_is_named_and_left_alone(tmp_path):
-    (empty := tmp_path / "hydrotone-day-0001.sqlite").touch()
-    record(tmp_path, windows(0, 1))
-    with pytest.raises(UserError, match=f"{empty.name}: it is empty"):
-        export(Store(tmp_path), "csv", tmp_path / "export")
-    assert not empty.stat().st_size
-
-
-def test_what_a_file_lacks_reads_as_unknown_and_is_added_by_a_writer(tmp_path):
-    record(tmp_path, [tonals(0, 1, [line(1, 1.0, bearing_deg=30.0)])])
-    with closing(sqlite3.connect(tmp_path / "hydrotone-day-0001.sqlite")) as database:
-        database.executescript("""
-            ALTER TABLE detections DROP COLUMN bearing_deg; ALTER TABLE tracks DROP COLUMN snr_db; DROP TABLE records;
-            ALTER TABLE detections ADD COLUMN of_a_later_release TEXT""")
-    store = Store(tmp_path)
-    (row,), (track,) = store.detections("a"), store.tracks("a")
-    assert (row.bearing_deg, row.snr_db, track.bearing_deg, track.snr_db) == (None, 15, 30, None)
-    assert list(store.table("a", "levels")) == []
-    record(tmp_path, [tonals(1, 2, [line(1, 2.0, bearing_deg=40.0)])])
-    assert names(tmp_path) == ["hydrotone-day-0001.sqlite"]
-    assert [(row.bearing_deg, row.ambiguity) for row in store.detections("a")] == [(None, None), (40, None)]
 
 
 def test_the_files_do_not_depend_on_which_kind_runs_ahead(tmp_path):

@@ -5,15 +5,17 @@ import subprocess
 import time
 import urllib.error
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import psutil
 import pytest
 
+from hydrotone.stream.live.stage_node import MAIN_BACKLOG_S
 from hydrotone.stream.store.reader import Store
 from hydrotone.tools.bench._system import feeding, free_address, nodes_of, running
-from tests.live import RATE, START_S, eventually, free_endpoint, listening, tone
+from tests.live import RATE, START_S, eventually, free_endpoint, held, listening, tone
+from tests.own_stages import offer
 from tests.systems import posix_only, terminate
 
 SIDE_NODES = ("demon", "rtfm", "recorder", "display")
@@ -31,17 +33,18 @@ def live_run(*options, **process):
         yield run, listener
 
 
+def holdable_run(folder, *options):
+    return live_run(*options, "--stages", f"hold.folder={folder}", cwd=folder, env=offer(folder))
+
+
 @pytest.mark.parametrize("fault", [psutil.Process.kill, psutil.Process.suspend], ids=["killed", "stopped"])
 def test_every_node_comes_back(tmp_path, fault):
     page = free_address()
-    with live_run("--http", page, "--name", "buoy", cwd=tmp_path) as (run, listener):
+    with holdable_run(tmp_path, "--http", page, "--name", "buoy") as (run, listener):
         for victims in (SIDE_NODES, ["tonals"], ["bus"], ["source"]):
             for node in victims:
-                victim = nodes_of(run)[node]
-                if node == "tonals":  # killed between two strides it would lose nothing, so let some audio reach it
-                    victim.suspend()
-                    time.sleep(0.3)
-                fault(victim)
+                with held(tmp_path) if node == "tonals" else nullcontext():  # between two strides it would lose nothing
+                    fault(nodes_of(run)[node])
             back = {"state": "running", "restarts": 1}
             listener.next("status", lambda status, v=victims, b=back: all(status["nodes"][node] == b for node in v))
             listener.hears_tone()
@@ -67,12 +70,11 @@ def test_every_node_comes_back(tmp_path, fault):
 
 
 def test_a_node_that_falls_behind_sheds_and_counts(tmp_path):
-    with live_run("--no-display", "--no-rtfm", "--no-demon", cwd=tmp_path) as (run, listener):
+    with holdable_run(tmp_path, "--no-display", "--no-rtfm", "--no-demon") as (_, listener):
         listener.next("tonals", lambda tonals: any(line["age_s"] > 2 for line in tonals["lines"]))
-        tonals = nodes_of(run)["tonals"]
-        tonals.suspend()
-        time.sleep(2.6)
-        tonals.resume()
+        with held(tmp_path):
+            since = time.time()
+            listener.next("status", lambda _: time.time() - since > MAIN_BACKLOG_S + 0.5)
         listener.hears_tone()
         listener.next("status", lambda status: status["shed"])
         status = listener.check_accounts()

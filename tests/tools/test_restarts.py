@@ -1,7 +1,6 @@
 """Whatever happens to the tonals node in mid-passage, every start gets its end, and one ship is one passage."""
 
 import subprocess
-import time
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
@@ -9,7 +8,7 @@ import pytest
 
 from hydrotone.tools.bench._system import nodes_of, running
 from tests.analysed import hydrotone, read_table, write
-from tests.live import START_S, eventually, free_endpoint, listening
+from tests.live import START_S, eventually, free_endpoint, held, listening
 from tests.own_stages import offer
 from tests.seas import RATE, add_line, noise
 
@@ -55,12 +54,10 @@ def check_events(folder, listener, passages=1):
 
 
 def test_after_a_kill(tmp_path):
-    with passage(tmp_path, "--speed", 8) as (run, listener):
+    with passage(tmp_path, "--speed", 8, "--stages", f"hold.folder={tmp_path}", env=offer(tmp_path)) as (run, listener):
         listener.next("events", lambda event: event["event"] == "vessel_start", START_S)
-        tonals = nodes_of(run)["tonals"]
-        tonals.suspend()
-        time.sleep(0.3)  # so that some audio dies with it
-        tonals.kill()
+        with held(tmp_path):  # so that some audio dies with it
+            nodes_of(run)["tonals"].kill()
     gap, ship = check_events(tmp_path, listener)
     assert ship[1] < gap[1] < gap[2] < ship[2] == 60
     assert len(numbers(listener, "track_end")) == 8

@@ -11,11 +11,10 @@ from dataclasses import replace
 import pytest
 
 from hydrotone.algorithms.simulate import Line, Propeller, Sea, Ship, ring_array
-from hydrotone.algorithms.vessels.signature import Signature
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.kinds import Status
 from hydrotone.stream.core.message import Message
-from hydrotone.stream.inputs.library import Library, Origin
+from hydrotone.stream.inputs.library import Library
 from hydrotone.stream.live.alarms import MOST_RUNNING, Alarms
 from tests.analysed import hydrotone, read_table, tones, write
 from tests.live import START_S, eventually, free_endpoint
@@ -145,13 +144,14 @@ def test_an_outage_is_told_once_and_a_failure_is_logged(tmp_path, caplog):
     assert [event["event"] for event in events_in(tmp_path)] == ["gap", "resumed", "stalled"]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs sleep")
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
-def test_programs_that_hang_do_not_pile_up(caplog):
-    alarms = Alarms("sleep 5")
+def test_programs_that_hang_do_not_pile_up(tmp_path, caplog):
+    alarms = Alarms(shlex.join(["sh", "-c", 'while [ ! -e "$0" ]; do sleep 0.2; done', str(tmp_path / "release")]))
     for start_s in range(MOST_RUNNING + 2):
         alarms.hear_event(message("events", start_s, start_s + 0.5, event="gap"), "north")
     alarms.close()
+    (tmp_path / "release").touch()
     assert caplog.text.count("the oldest is ended") == 2
 
 
@@ -174,13 +174,3 @@ def test_a_script_that_would_fail_at_the_first_alarm_is_refused_at_the_start(tmp
         Alarms(str(script))
     script.write_text("#! /bin/sh -e\necho hello\n")
     Alarms(str(script)).close()
-
-
-def test_a_name_has_one_spelling_and_a_full_library_can_still_rename(tmp_path, monkeypatch):
-    monkeypatch.setattr("hydrotone.stream.inputs.library.MOST_SIGNATURES", 2)
-    library, signature = Library(tmp_path / "ships"), Signature([10.0], [-40.0])
-    for vessel, name in (1, "\u00c5lesund"), (2, "Unknown"), (2, "A\u030alesund"):
-        library.add(name, Origin(None, "results", "run", vessel), signature)
-    with pytest.raises(UserError, match="full"):
-        library.add("Third", Origin(None, "results", "run", 3), signature)
-    assert [entry.name for entry in library.entries()] == ["\u00c5lesund"] * 2
