@@ -90,7 +90,7 @@ def encode(path, samples, codec, rate=8000, container=None, **options):
     with av.open(str(path), "w", container, options) as media:
         stream = media.add_stream(codec, rate, layout=layout)
         if codec == "wavpack":
-            stream.format = "s16p"  # or it would take 8 bits
+            stream.codec_context.format = "s16p"  # or it would take 8 bits
         frame = av.AudioFrame.from_ndarray((samples * 32768).astype("i2").reshape(1, -1), "s16", layout)
         frame.sample_rate, frame.pts = rate, 0
         media.mux([*stream.encode(frame), *stream.encode(None)])

@@ -181,3 +181,10 @@ def test_the_decoders_are_imported_only_for_files_that_need_them(tmp_path):
         "list(FileSource(Settings(source=sys.argv[1])).blocks()); print({'av', 'pymseed'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, tmp_path], text=True) == "set()\n"
+
+
+def test_a_tag_that_is_not_utf_8_stops_nothing(tmp_path):
+    path = encode(tmp_path / "a.m4a", AUDIO, "alac")
+    assert b"Lavf" in (data := path.read_bytes())  # in the tag that names the encoder
+    path.write_bytes(data.replace(b"Lavf", "Bodø".encode("latin-1")))
+    np.testing.assert_array_equal(audio_of(opened(path)), AUDIO)

@@ -52,8 +52,10 @@ def container_of(head: bytes) -> str | None:
 def _opened(path: Path | str, container: str) -> Iterator["AudioStream"]:
     import av
 
+    # PyAV 18 fails on a tag that is not UTF-8 unless it is told otherwise. Later ones do not, and refuse the option.
+    lenient: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
     try:
-        with Path(path).open("rb") as file, av.open(file, "r", container, metadata_errors="ignore") as media:
+        with Path(path).open("rb") as file, av.open(file, "r", container, **lenient) as media:
             if not media.streams.audio or not media.streams.audio[0].codec_context:
                 raise UnreadableError("it holds no audio that can be decoded")
             stream = media.streams.audio[0]
