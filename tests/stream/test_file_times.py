@@ -146,9 +146,7 @@ def test_the_whole_set_settles_what_a_name_leaves_open(tmp_path, names, start):
     ("name", "cause"),
     [
         ("20240601_050000_CST", "is in CST, which stands for several zones"),
-        ("20240601_050000_pier_PDT", "may be in the zone PDT, or that is a name"),
-        ("pdt-20240601_050000", "may be in the zone pdt, or that is a name"),
-        ("20240601_050000_PST8PDT", "may be in the zone PST8PDT, or that is a name"),
+        ("20240601_050000_PST8PDT", "is in PST8PDT, which is no clear offset"),
         ("20240601_050000_UTC8", "is in UTC8, which is no clear offset"),
         ("20240601_050000_UTC_m8", "is in UTC_m8, which is no clear offset"),
         ("20240601_050000_UTCp5p5", "is in UTC+5p5, which is no clear offset"),
@@ -160,6 +158,18 @@ def test_an_unclear_zone_needs_the_offset(tmp_path, name, cause):
     assert start_of(source) is None
     assert f"{cause}: give --timezone" in source.warnings[0]
     assert start_of(opened(tmp_path, timezone="+8")) == "2024-05-31T21:00:00"
+
+
+@pytest.mark.parametrize(("name", "word"), [("MST_{}", "MST"), ("est-{}", "est"), ("{}_pier_PDT", "PDT")])
+def test_letters_that_may_name_a_site_or_a_zone_leave_the_files_dated_with_a_warning(tmp_path, name, word):
+    for moment in ("20240601_050000", "20240601_060000"):
+        write(tmp_path / f"{name.format(moment)}.wav", AUDIO)
+    source = opened(tmp_path)
+    assert (start_of(source), stretches_s(source)) == ("2024-06-01T05:00:00", [(0, 3), (3600, 3603)])
+    [warning] = source.warnings
+    assert f"{word} in the names is not taken for their zone: give --timezone" in warning
+    source = opened(tmp_path, timezone="+8")
+    assert (start_of(source), source.warnings) == ("2024-05-31T21:00:00", [])
 
 
 @pytest.mark.parametrize("times", [("_050000", "_060000"), ("_0500", "_0600")])

@@ -49,11 +49,12 @@ DAY_FIRST, MONTH_FIRST = (
     for a, b in ("dm", "md")
 )
 _DISTANT_UTC = _form(rf"(?<![a-z]){_UTC}")
-# An offset with no sure sign or size, as in UTC8. An abbreviation that stands alone may as well name a site.
+# An offset with no sure sign or size, as in UTC8 or PST8PDT.
 _UNCLEAR_UTC = _form(
     r"(?<![a-z])(?:UTC|GMT)(?:(?:0?[1-9]|1[0-4])(?:[03]0|45)?(?!\d)|(?-i:[-_ ][mp])\d\d?(?!\d)|[+-]\d\d?p\d+)"
+    r"|[ECMP]ST\d[ECMP]DT"
 )
-_DISTANT_ABBREVIATION = _form(rf"(?<![a-z])(?:{_ZONE_WORDS})(?![a-z\d])|[ECMP]ST\d[ECMP]DT")
+_DISTANT_ABBREVIATION = _form(rf"(?<![a-z])(?:{_ZONE_WORDS})(?![a-z\d])")
 _SPELT_SIGN = _form(r"(?<=UTC|GMT)(?:[-_ ]?(?:minus|(?P<plus>plus))[-_ ]?|m|(?P<p>p))(?=\d)")
 
 
@@ -91,9 +92,13 @@ def with_distant_zone(stamp: Stamp, name: str) -> Stamp:
     if not zone and (found := _DISTANT_UTC.search(name)):
         zone = named_zone(_tidy_zone(found[0]))
         return stamp._replace(moment=stamp.moment.replace(tzinfo=zone), doubt="", unclear="")
-    if not zone and not stamp.unclear and (found := _DISTANT_ABBREVIATION.search(name)):
-        return stamp._replace(unclear=f"may be in the zone {found[0]}, or that is a name")
     return stamp
+
+
+def possible_zone(name: str) -> str | None:
+    """A zone's abbreviation anywhere in a name. Apart from the time, it may as well name a site."""
+    found = _DISTANT_ABBREVIATION.search(name)
+    return found[0] if found else None
 
 
 def _stamp(match: re.Match[str]) -> Stamp | None:

@@ -161,12 +161,18 @@ def _settle_half_days(found: Found) -> Found:
 
 
 def _unless_zone_is_unclear(found: Found, files: list[AudioFile], report: InputReport) -> Found:
-    """A header that states a zone leaves no doubt."""
+    """A header that states a zone leaves no doubt. Letters that may name a site bring only a warning."""
+    word = None
     for stamps, file in zip(found, files, strict=True):
-        cause = next((stamp.unclear for stamp in stamps if stamp.unclear), None)
-        if cause and not (file.header.clock and file.header.clock.moment.tzinfo):
+        if file.header.clock and file.header.clock.moment.tzinfo:
+            continue
+        if cause := next((stamp.unclear for stamp in stamps if stamp.unclear), None):
             report.warn(_NOT_USED.format(file.path.stem, cause, "--timezone"))
             return [[] for _ in files]
+        if stamps and not any(stamp.moment.tzinfo for stamp in stamps):
+            word = word or names.possible_zone(file.path.stem)
+    if word:
+        report.warn(f"{word} in the names is not taken for their zone: give --timezone, as UTC if they are in UTC")
     return found
 
 
