@@ -106,6 +106,7 @@ def check_input(source: Source, settings: Settings) -> None:
     check_library(settings)
     taps = Taps(settings, source.rate, source.channels, "")
     taps.check_length(source.seconds)
+    taps.warn()
     if isinstance(source, FileSource):
         taps.check_length(source.longest_stretch_s, "the longest stretch between gaps")
 

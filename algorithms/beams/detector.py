@@ -1,23 +1,28 @@
-"""The detector on the mean over the channels, and on beams."""
+"""The detector on the mean over the channels, and on beams.
 
-from collections.abc import Iterator
+The beams' work on each long spectrum is cut into chores, and shared out over the strides until the next. Done at once,
+it would keep a live feed's windows waiting. The shares follow the strides and not the clock, so results repeat.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
-
-import numpy as np
 
 from hydrotone.algorithms.arrays import BoolArray, ComplexArray, RealArray
 from hydrotone.algorithms.beams import merging
-from hydrotone.algorithms.beams.envelope import BeamEnvelope
+from hydrotone.algorithms.beams.envelope import Envelopes
 from hydrotone.algorithms.beams.field import Field
 from hydrotone.algorithms.beams.lane import BeamLane
-from hydrotone.algorithms.beams.listener import Listener, spectra_for_beams
+from hydrotone.algorithms.beams.listener import Listeners
 from hydrotone.algorithms.beams.lookout import Lookout
 from hydrotone.algorithms.beams.picture import Painter
-from hydrotone.algorithms.beams.plan import MOST_LISTENERS, Plan
+from hydrotone.algorithms.beams.plan import MOST_LISTENERS, SEARCH_EVERY, Plan
 from hydrotone.algorithms.beams.record import take_record
 from hydrotone.algorithms.beams.sources import SourceTracker
-from hydrotone.algorithms.beams.survey import Sighting, Survey
+from hydrotone.algorithms.beams.survey import Survey
 from hydrotone.algorithms.bearings import Beamformer
 from hydrotone.algorithms.detect.detector import Detector, Tuning, Window
 from hydrotone.algorithms.detect.lofar import LongSpectra
@@ -25,12 +30,9 @@ from hydrotone.algorithms.detect.measurement import Lines, Measurement
 from hydrotone.algorithms.ignore import Ignored
 from hydrotone.algorithms.resample.layout import Layout
 
-_MOST_ENVELOPES = 8
-_SURVEY_STEPS = 2  # of the long lane. Its windows overlap so much that more would tell nothing new
+_SURVEY_CHORES = 5
 # The false alarms are shared out: half to the mean, and a quarter each to the fan and to all the steered beams.
 _MEAN_SHARE, _FAN_SHARE, _LISTENER_SHARE = 0.5, 0.25, 0.25 / MOST_LISTENERS
-_SHORT_SNR = 4.0  # in 1 Hz: about the least that short windows of one channel can prove
-_WORTH_A_BEAM_DB = 3.0
 
 
 class Wanted(NamedTuple):
@@ -67,86 +69,78 @@ class ArrayDetector:
                 self._beams = None
             elif window.lofar and not (self._beams and self._beams.field.long is long):
                 self._beams = _Beams(self._layout, self._wanted, plan, self.mean, long)
-            yield self._beams.add_to(window, good) if self._beams and window.lines else (window, None)
+            yield self._beams.add_to(window, good) if self._beams else (window, None)
+
+    def finish(self) -> Survey | None:
+        """The survey that was under way when the audio ended."""
+        return self._beams.do_chores(1) if self._beams else None
 
 
 class _Beams:
     def __init__(self, layout: Layout, wanted: Wanted, plan: Plan, mean: Detector, long: LongSpectra) -> None:
         self._layout, self._wanted, self._mean = layout, wanted, mean
-        self.record_db: RealArray | None = None
-        self.field = Field(plan.positions, plan.sound_speed, long)
+        self.field = field = Field(plan.positions, plan.sound_speed, long)
         self._former = Beamformer(plan.positions, plan.sound_speed)
-        self._lane = BeamLane(self.field, plan, _share(wanted.tuning, _FAN_SHARE).false_lines, wanted.numbers)
-        self._lookout = Lookout(self.field, self._former, wanted.sources)
+        self._lane = BeamLane(field, plan, _share(wanted.tuning, _FAN_SHARE).false_lines, wanted.numbers)
+        self._lookout = Lookout(field, self._former, wanted.sources)
         self._painter: Painter | None = None
-        self._listeners: dict[int, Listener] = {}
-        self._envelopes: dict[int, BeamEnvelope] = {}
-        self._survey_strides = _SURVEY_STEPS * mean.long_strides
+        self._envelopes = wanted.envelope_hz and Envelopes(field, wanted.envelope_hz)
+        self._search_strides = SEARCH_EVERY * mean.long_strides
+        tuning = _share(wanted.tuning, _LISTENER_SHARE)
+        self._listeners = Listeners(layout, tuning, wanted.numbers, mean, self._search_strides)
+        self._chores: deque[Callable[[], Survey | None]] = deque()
+        self._mean_lines = Lines([], [])
+        self.record_db: RealArray | None = None
 
     def add_to(self, window: Window, good: BoolArray) -> tuple[Window, Survey | None]:
-        assert window.lines
-        layout, mean, survey = self._layout, self._mean, None
-        end_s = float((window.tick + 1) * layout.hop / layout.rate)  # of the long window
+        strides_left = self._mean.long_strides - (window.tick + 1) % self._mean.long_strides
+        self._mean_lines = window.lines or self._mean_lines
         if window.lofar:
-            self.field.renew(good)
-            self._lane.step(end_s)
-        in_beams = mean.still_heard([line.long for line in self._lane.lines], window.end_s)
-        in_beams = merging.without_echoes(in_beams, window.lines)
-        if window.lofar and (window.tick + 1) % self._survey_strides == 0:
-            survey = self._survey(end_s, in_beams)
-        steered = []
-        if self._listeners:
-            spectra = spectra_for_beams(mean.audio.last(layout.size + mean.look_strides * layout.hop))
-            steered = [each.push(window.tick + 1 - mean.look_strides, spectra) for each in self._listeners.values()]
-        short = merging.short_lines(window.lines, steered, in_beams, 1 / layout.cell_hz)
+            self._plan_chores(window.tick, good)
+        is_busy = window.lofar and strides_left > 1  # with the long spectrum itself
+        survey = None if is_busy else self.do_chores(strides_left)
+        if not window.lines:
+            return window, survey
+        window_s = 1 / self._layout.cell_hz
+        in_beams = self._heard(window.end_s)
+        short = merging.short_lines(window.lines, self._listeners.look(window.tick), in_beams, window_s)
         in_beams = in_beams if "lofar" in self._wanted.tuning.methods else []
-        long = merging.long_lines(window.lines.long, in_beams, 1 / layout.cell_hz)
-        return window._replace(lines=Lines(short, long)), survey
+        return window._replace(lines=Lines(short, merging.long_lines(window.lines.long, in_beams, window_s))), survey
 
-    def _survey(self, end_s: float, lines: list[Measurement]) -> Survey:
-        field, long = self.field, self.field.long
-        step_s = _SURVEY_STEPS * long.step_s
-        lines = [line for line in lines if not self._wanted.ignored.covers(line.frequency_hz)]
+    def do_chores(self, strides_left: int) -> Survey | None:
+        """One stride's share. The last chore of a search gives its survey."""
+        made = [self._chores.popleft()() for _ in range(math.ceil(len(self._chores) / strides_left))]
+        return made[-1] if made else None
+
+    def _plan_chores(self, tick: int, good: BoolArray) -> None:
+        end_s, lane = float((tick + 1) * self._layout.hop / self._layout.rate), self._lane
+        is_search = (tick + 1) % self._search_strides == 0
+        self._chores += [partial(self.field.renew, good, is_search), partial(lane.step, end_s, is_search)]
+        if is_search:
+            self._chores += [partial(lane.seek, fan, end_s) for fan in lane.fans]
+            survey = self._survey(end_s)
+            self._chores += [partial(next, survey)] * _SURVEY_CHORES
+
+    def _heard(self, end_s: float) -> list[Measurement]:
+        lines = self._mean.still_heard([line.long for line in self._lane.lines], end_s)
+        return merging.without_echoes(lines, self._mean_lines)
+
+    def _survey(self, end_s: float) -> Iterator[Survey | None]:
+        """It pauses between its `_SURVEY_CHORES`."""
+        field, wanted, step_s = self.field, self._wanted, SEARCH_EVERY * self.field.long.step_s
         record = take_record(field, self._former)
         self.record_db = record.broadband_db
-        sources = self._lookout.look(end_s - long.window_s / 2, step_s, record, lines)
+        yield None
+        lines = [line for line in self._heard(end_s) if not wanted.ignored.covers(line.frequency_hz)]
+        sources = self._lookout.look(end_s - field.long.window_s / 2, step_s, record, lines)
+        yield None
+        self._listeners.steer(field, sources, field.modes.over_noise_db(record.blocks))
+        yield None
         self._painter = self._painter or Painter(field, self._former, self._lane)
-        self._steer(sources, field.modes.over_noise_db(record.blocks))
-        picture, envelopes = self._painter.paint(record), self._envelopes_of(sources, step_s)
-        return Survey(long.window_s, step_s, picture, sources, self._wanted.envelope_hz, envelopes)
-
-    def _steer(self, sources: list[Sighting], mean_db: float) -> None:
-        """Give SBL to the sources that need it most. Of those that need it alike, one that has it keeps it."""
-        layout, mean, tuning = self._layout, self._mean, _share(self._wanted.tuning, _LISTENER_SHARE)
-        mean_db += 10 * np.log10(self.field.good.sum())
-        needs = {source.number: _need(source, mean_db, source.number in self._listeners) for source in sources}
-        sources = [source for source in sources if needs[source.number] and tuning.methods != {"lofar"}]
-        sources.sort(key=lambda source: (-needs[source.number], source.number not in self._listeners, -source.snr_db))
-        pieces = mean.look_strides * layout.hop, self._survey_strides // mean.look_strides
-        before, self._listeners = self._listeners, {}
-        for source in sources[:MOST_LISTENERS]:
-            listener = before.get(source.number) or Listener(layout, tuning, self._wanted.numbers, *pieces)
-            listener.steer(self.field, source.slowness)
-            self._listeners[source.number] = listener
-
-    def _envelopes_of(self, sources: list[Sighting], seconds: float) -> dict[int, RealArray]:
-        if not (band_hz := self._wanted.envelope_hz):
-            return {}
-        heard = sorted((each for each in sources if not each.is_hidden), key=lambda each: -each.snr_db)
-        heard, before = heard[:_MOST_ENVELOPES], self._envelopes
-        self._envelopes = {each.number: before.get(each.number) or BeamEnvelope(self.field, band_hz) for each in heard}
-        return {each.number: self._envelopes[each.number].middle(each.slowness, seconds) for each in heard}
-
-
-def _need(source: Sighting, mean_db: float, has_it: bool) -> int:
-    """2 if short windows could hear one of its lines only in a beam, and 1 if its beam is quieter than the mean.
-
-    `mean_db` is the noise in the mean, over that in a quiet beam. One that has SBL keeps it down to half the bounds.
-    """
-    slack = 2 if has_it else 1
-    if any(line.snr < _SHORT_SNR * slack and (line.beam_snr or 0) > _SHORT_SNR / slack for line in source.lines):
-        return 2
-    return int(source.is_broadband and mean_db - source.snr_db > _WORTH_A_BEAM_DB / slack)
+        picture = self._painter.paint(record)
+        yield None
+        envelopes = self._envelopes.of(sources, step_s) if self._envelopes else {}
+        yield Survey(end_s, field.long.window_s, step_s, picture, sources, wanted.envelope_hz, envelopes)
 
 
 def _share(tuning: Tuning, share: float) -> Tuning:

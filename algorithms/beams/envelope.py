@@ -8,9 +8,11 @@ from scipy.fft import ifft, irfft, next_fast_len, rfft
 
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.algorithms.beams.field import Field
+from hydrotone.algorithms.beams.survey import Sighting
 from hydrotone.algorithms.demon.envelope import NARROWEST_HZ, Envelope
 from hydrotone.algorithms.detect.spectra import NOISE_SPECTRA
 
+_MOST_SOURCES = 8
 _LOWEST_SHARE = 0.2  # of the band's top: below it the beams are wide, and lines are many
 _STEERED_CELLS = 16  # share their weights: 2 Hz
 _MOST_OVER_NOISE = 5.0  # lines are cut down to this, or their beats would pass for a propeller
@@ -24,6 +26,20 @@ def envelope_band(band_hz: tuple[float, float], wanted: tuple[float, float] | No
         return wanted
     low = max(low, min(_LOWEST_SHARE * high, high - NARROWEST_HZ))
     return (low, high) if high - low >= NARROWEST_HZ else None
+
+
+class Envelopes:
+    """Those of the loudest sources that stand clear."""
+
+    def __init__(self, field: Field, band_hz: tuple[float, float]) -> None:
+        self._field, self._band_hz = field, band_hz
+        self._beams: dict[int, BeamEnvelope] = {}
+
+    def of(self, sources: list[Sighting], seconds: float) -> dict[int, RealArray]:
+        heard = sorted((each for each in sources if not each.is_hidden), key=lambda each: -each.snr_db)[:_MOST_SOURCES]
+        known, field = self._beams, self._field
+        self._beams = {each.number: known.get(each.number) or BeamEnvelope(field, self._band_hz) for each in heard}
+        return {each.number: self._beams[each.number].middle(each.slowness, seconds) for each in heard}
 
 
 class BeamEnvelope:

@@ -10,7 +10,7 @@ from hydrotone.algorithms.arrays import ComplexArray, IntArray, RealArray
 from hydrotone.algorithms.beams.field import Field, plane_waves
 from hydrotone.algorithms.beams.modes import SHIFTS
 from hydrotone.algorithms.beams.nulling import noise_through, null
-from hydrotone.algorithms.beams.plan import FAN_KEPT, MARGIN, Sector
+from hydrotone.algorithms.beams.plan import FAN_KEPT, MARGIN, SEARCH_EVERY, Sector
 from hydrotone.algorithms.detect.evidence import Search
 from hydrotone.algorithms.detect.long_line import SPENT_CELLS, Peak, examine
 from hydrotone.algorithms.detect.noise import COARSE
@@ -39,8 +39,9 @@ class Fan:
         self.slownesses, self._origin = sector.cover.slownesses, sector.first - MARGIN
         self._places = np.arange(self._origin, self._origin + self._width).reshape(-1, steered_points)
         self._steered_hz = field.hz(self._places.mean(axis=1))
-        self._conjugates = plane_waves(field.offsets, -self._steered_hz, self.slownesses)
-        self.spectra = field.long.like(sector.points, FAN_KEPT)
+        first_and_step_hz = np.array([self._steered_hz[0], steered_points * field.long.step_hz])
+        self._first_conjugates, self._turns = plane_waves(field.offsets, -first_and_step_hz, self.slownesses)
+        self.spectra = field.long.like(sector.points, FAN_KEPT, every=SEARCH_EVERY)
         self._search = Search(self.spectra, false_lines)
         outside = (self._places.ravel() < sector.first) | (self._places.ravel() >= sector.stop)
         self._shifts = cycle(SHIFTS)
@@ -48,15 +49,8 @@ class Fan:
 
     def seek(self, whitened: ComplexArray) -> Iterator[Find]:
         """Take the newest spectra (channels by points), and yield at most one new line at each frequency."""
-        spectra, last = self.spectra, whitened.shape[1] - 1
-        # Where the steering changes, a loud ship's side lobes make a step. It moves, so that it cannot pass for a line.
-        shift = round((next(self._shifts) - np.mean(SHIFTS)) * self._places.shape[1] * _SHIFTED)
-        cells = whitened.take(last - abs(last - abs(self._places + shift)), axis=1) * np.float32(
-            1 / self._field.good.sum()
-        )
-        beams = np.empty((len(self.slownesses), *self._places.shape), np.complex64)
-        np.matmul(self._conjugates, cells.swapaxes(0, 1), out=beams.swapaxes(0, 1))
-        spectra.keep(_power(beams.ravel(), shift))
+        spectra = self.spectra
+        spectra.keep(self._beam_powers(whitened))
         proved, slopes = self._search.add(spectra.ratio(), self._margins)
         lobe, spent = round(spectra.cell), round(SPENT_CELLS * spectra.cell)
         while len(proved):
@@ -83,6 +77,18 @@ class Fan:
         ratio = spectra.mean(FAN_KEPT) / spectra.at_points(spectra.medians[spectra.rows(FAN_KEPT)].mean(axis=0))
         return ratio.reshape(-1, self._width)[:, MARGIN : MARGIN + self.sector.stop - self.sector.first]
 
+    def _beam_powers(self, whitened: ComplexArray) -> RealArray:
+        # Where the steering changes, a loud ship's side lobes make a step. It moves, so that it cannot pass for a line.
+        shift = round((next(self._shifts) - np.mean(SHIFTS)) * self._places.shape[1] * _SHIFTED)
+        last = whitened.shape[1] - 1
+        cells = whitened.take(last - abs(last - abs(self._places + shift)), axis=1)
+        conjugates = self._first_conjugates / np.float32(self._field.good.sum())
+        beams = np.empty((len(self.slownesses), *self._places.shape), np.complex64)
+        for stretch in range(len(self._places)):  # to keep the steering of every stretch would double the memory
+            np.matmul(conjugates, cells[:, stretch], out=beams[:, stretch])
+            conjugates *= self._turns
+        return _power(beams.ravel(), shift)
+
     def _loudest(self, places: IntArray, ratios: RealArray) -> int:
         """Whitening spreads a loud ship's line over the beams beside it, so their noise is put back to choose one.
 
@@ -108,7 +114,9 @@ class Fan:
     def _find(self, peak: Peak) -> Find:
         (slowness,), (boost,), _ = self._aimed(np.array([peak.place]))
         around = np.clip(peak.place + np.arange(-MARGIN, MARGIN), 0, self.spectra.points - 1)
-        history = self.spectra.powers[self.spectra.rows(FAN_KEPT)[:, None], around]
+        rows = self.spectra.powers[self.spectra.rows(FAN_KEPT)[:, None], around]
+        between = np.arange((len(rows) - 1) * SEARCH_EVERY + 1) / SEARCH_EVERY  # those that were not searched, too
+        history = (rows[np.floor(between).astype(int)] + rows[np.ceil(between).astype(int)]) / 2
         place = self._origin + peak.place % self._width
         return Find(place, peak.slope, peak.height, slowness, history, float(boost))
 

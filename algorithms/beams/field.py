@@ -36,7 +36,7 @@ class Field:
         self.gains: RealArray  # channels: from a beam's amplitude to each one's
         self.power_unit: float  # from a beam's power to the sum over the channels
 
-    def renew(self, good: BoolArray) -> None:
+    def renew(self, good: BoolArray, with_modes: bool) -> None:
         amplitudes, self.good = self.long.amplitudes, good
         band = amplitudes[:, self.long.grid.band]
         gains = np.exp(np.log(abs(band[:, :: band.shape[1] // _GAIN_POINTS + 1]) + 1e-18).mean(axis=1))
@@ -45,7 +45,8 @@ class Field:
         self.spectra = amplitudes * self.scales[:, None]
         if good.sum() != self.modes.good_channels:
             self.modes = Modes(len(good), int(good.sum()), self.long.points, self.long.whole_cell)
-        self.modes.fit(self.spectra)
+        if with_modes or not self.modes.is_fitted:
+            self.modes.fit(self.spectra)
 
     def hz(self, place: ArrayLike) -> RealArray:
         return np.asarray(self.long.first_hz + self.long.step_hz * np.asarray(place))

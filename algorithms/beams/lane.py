@@ -7,13 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from hydrotone.algorithms.arrays import ComplexArray
 from hydrotone.algorithms.beams.fan import Fan, Find
 from hydrotone.algorithms.beams.field import Field
 from hydrotone.algorithms.beams.line import BeamLine
-from hydrotone.algorithms.beams.plan import Plan
+from hydrotone.algorithms.beams.plan import SEARCH_EVERY, Plan
 from hydrotone.algorithms.detect.lofar import summed_power
 from hydrotone.algorithms.detect.spectra import NOISE_SPECTRA, looks_in
 
+MOST_LINES = 500  # which take an eighth of a core. Any more are left to the mean over the channels
 _FAINTEST_TWIN = 0.01  # of a line's power: errors of gain and position leave about this much of it in other beams
 _SHADOW = 0.1  # of a new line's power: a known one with less than this at its frequency cannot be its cause
 _TWIN_SPECTRA = 5  # in which the known line has been cancelled, before another may start beside it
@@ -30,25 +32,34 @@ class BeamLane:
             Fan(field, sector, plan.steered_points, false_lines / len(sector.cover.slownesses))
             for sector in plan.sectors
         ]
-        self._left = field.long.like(field.long.points, NOISE_SPECTRA)  # the mean over the channels of what is searched
+        self._whitened: ComplexArray  # what is searched, channels by points
+        self._left = field.long.like(field.long.points, NOISE_SPECTRA, every=SEARCH_EVERY)  # its mean power
         self._beams = max(len(fan.slownesses) for fan in self.fans)
         self.lines: list[BeamLine] = []
 
-    def step(self, end_s: float) -> None:
-        field, channels = self._field, int(self._field.good.sum())
+    def step(self, end_s: float, will_seek: bool) -> None:
+        """Take the field's newest spectra. At every `SEARCH_EVERY`th step, `seek` in each of the fans must follow."""
         self._follow(end_s)
+        if will_seek:
+            self._whiten()
+        for line, near in zip(self.lines, _neighbours(self.lines), strict=True):
+            self._judge(line, is_alone=not near)
+
+    def seek(self, fan: Fan, end_s: float) -> None:
+        for find in fan.seek(self._whitened):
+            if len(self.lines) >= MOST_LINES:
+                break
+            if self._is_new(find) and (line := BeamLine(next(self._numbers), self._field, find, end_s)).is_there:
+                self.lines.append(line)
+                self._judge(line, is_alone=False)
+
+    def _whiten(self) -> None:
+        field, channels = self._field, int(self._field.good.sum())
         left = field.spectra.copy() if self.lines else field.spectra
         for line in self.lines:
             line.cancel(left)
-        whitened = field.modes.whiten(left)
-        self._left.keep(summed_power(whitened) / channels + 1e-20, np.full(1, channels, np.float32))
-        for fan in self.fans:
-            for find in fan.seek(whitened):
-                if self._is_new(find):
-                    line = BeamLine(next(self._numbers), field, find, end_s)
-                    self.lines += [line] * line.is_there
-        for line, near in zip(self.lines, _neighbours(self.lines), strict=True):
-            self._judge(line, is_alone=not near)
+        self._whitened = field.modes.whiten(left)
+        self._left.keep(summed_power(self._whitened) / channels + 1e-20, np.full(1, channels, np.float32))
 
     def _follow(self, end_s: float) -> None:
         known, self.lines = self.lines, []
@@ -77,7 +88,7 @@ class BeamLane:
         arrival = field.arrival(float(field.hz(find.place)), find.slowness)
         for line in self.lines:
             if line.extent[0] <= find.place <= line.extent[1]:
-                if line.age < _TWIN_SPECTRA or not line.arrival.is_apart(arrival):
+                if line.age <= _TWIN_SPECTRA or not line.arrival.is_apart(arrival):
                     return False
                 own = line.height_at(find.place)
                 if height < _FAINTEST_TWIN * own or (own > _SHADOW * height and not self._is_plane(find)):
@@ -96,9 +107,9 @@ class BeamLane:
         excess, doubt = self._left_at(line.place)
         own, measured = line.height_at(line.place) / self._field.power_unit, line.long.measured
         share = own / (own + excess - doubt) if own > 0 and doubt < excess else 1.0
-        if line.age < _TWIN_SPECTRA or share < self._least_share():
+        if line.age <= _TWIN_SPECTRA or share < self._least_share():
             measured.arrival = replace(line.arrival, is_plane=False)
-        if line.age >= _TWIN_SPECTRA:
+        if line.age > _TWIN_SPECTRA:
             line.shares.append(share if is_alone else 1.0)
             # What another sound leaves in passing is not the line's. Nor is more than any pattern leaves its best beam.
             share = statistics.median(line.shares)

@@ -1,8 +1,9 @@
-"""SBL on the adaptive beam of one source."""
+"""SBL on the adaptive beams of the few sources that need it."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,15 @@ from scipy.fft import fft, fftfreq, ifft, next_fast_len
 
 from hydrotone.algorithms.arrays import ComplexArray, RealArray
 from hydrotone.algorithms.beams.field import Field
+from hydrotone.algorithms.beams.plan import MOST_LISTENERS
+from hydrotone.algorithms.beams.survey import Sighting
 from hydrotone.algorithms.detect.detector import Detector, Tuning
 from hydrotone.algorithms.detect.measurement import Measurement
 from hydrotone.algorithms.detect.spectra import NOISE_SPECTRA
 from hydrotone.algorithms.resample.layout import Layout
 
+_SHORT_SNR = 4.0  # in 1 Hz: about the least that short windows of one channel can prove
+_WORTH_A_BEAM_DB = 3.0
 _ANYWHERE_RAD = 0.5  # the rms phase error of a line that is known only to lie in the beam
 
 
@@ -23,9 +28,47 @@ class Heard(NamedTuple):
     is_young: bool  # its noise model cannot yet tell a line from a ridge
 
 
-def spectra_for_beams(audio: ComplexArray) -> ComplexArray:
-    """Of the new samples and the window before them (samples by sub-bands by channels), for every `Listener`."""
-    return np.asarray(fft(audio, next_fast_len(len(audio)), axis=0))
+class Listeners:
+    """`mean` is the detector of the mean over the channels. They are steered anew every `steered_strides`."""
+
+    def __init__(
+        self, layout: Layout, tuning: Tuning, numbers: Iterator[int], mean: Detector, steered_strides: int
+    ) -> None:
+        self._layout, self._mean, self._has_short_lane = layout, mean, tuning.methods != {"lofar"}
+        pieces = mean.look_strides * layout.hop, steered_strides // mean.look_strides
+        self._new_listener = partial(Listener, layout, tuning, numbers, *pieces)
+        self._listeners: dict[int, Listener] = {}  # by source
+
+    def steer(self, field: Field, sources: list[Sighting], mean_db: float) -> None:
+        """Of the sources that need SBL alike, one that has it keeps it. `mean_db` is `Modes.over_noise_db`."""
+        before, mean_db = self._listeners, mean_db + 10 * math.log10(field.good.sum())
+        needs = {source.number: _need(source, mean_db, source.number in before) for source in sources}
+        sources = [source for source in sources if needs[source.number] and self._has_short_lane]
+        sources.sort(key=lambda source: (-needs[source.number], source.number not in before, -source.snr_db))
+        self._listeners = {}
+        for source in sources[:MOST_LISTENERS]:
+            self._listeners[source.number] = listener = before.get(source.number) or self._new_listener()
+            listener.steer(field, source.slowness)
+
+    def look(self, tick: int) -> list[Heard]:
+        """Call at each of the mean's looks, with the number of its stride."""
+        if not self._listeners:
+            return []
+        strides = self._mean.look_strides
+        audio = self._mean.audio.last(self._layout.size + strides * self._layout.hop)
+        spectra = fft(audio, next_fast_len(len(audio)), axis=0)
+        return [each.push(tick + 1 - strides, spectra) for each in self._listeners.values()]
+
+
+def _need(source: Sighting, mean_db: float, has_it: bool) -> int:
+    """2 if short windows could hear one of its lines only in a beam, and 1 if its beam is quieter than the mean.
+
+    `mean_db` is the noise in the mean, over that in a quiet beam. One that has SBL keeps it down to half the bounds.
+    """
+    slack = 2 if has_it else 1
+    if any(line.snr < _SHORT_SNR * slack and (line.beam_snr or 0) > _SHORT_SNR / slack for line in source.lines):
+        return 2
+    return int(source.is_broadband and mean_db - source.snr_db > _WORTH_A_BEAM_DB / slack)
 
 
 class Listener:
@@ -56,7 +99,10 @@ class Listener:
         self._field, self._slowness, self._faded = field, slowness, 0
 
     def push(self, tick: int, spectra: ComplexArray) -> Heard:
-        """The lines after the piece whose first stride has the number `tick`."""
+        """The lines after the piece whose first stride has the number `tick`.
+
+        `spectra` are of its samples and the window before them: frequencies by sub-bands by channels.
+        """
         assert self._responses is not None
         size, count = self._layout.size, self._count
         old, new = ifft((spectra[:, :, None] @ self._responses)[:, :, 0], axis=0)[size : size + count].T

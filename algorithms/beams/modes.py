@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from hydrotone.algorithms.arrays import ComplexArray, IntArray, RealArray, decibels
 
-SHIFTS = (0.0, 0.5, 0.25, 0.75)  # of a block, in turn: they even out within half a long window
+SHIFTS = (0.0, 0.5, 0.25, 0.75)  # of a block, in turn: they even out within a long window
 _CELLS = 80  # independent ones behind each fit: 15 Hz, over which a ship's pattern has few modes
 _MOST_MODES = 12  # a loud ship that moves takes three or four
 _FIRST_STEPS = 4
@@ -38,7 +38,7 @@ class Modes:
         self.centres: IntArray = np.arange(blocks) * self.hop
         self._start = np.random.default_rng(0).standard_normal((blocks, channels, rank)).astype(np.complex64)
         self._fade = np.sin(np.pi * np.arange(2 * self.hop, dtype=np.float32) / (2 * self.hop)) ** 2
-        self._steps = _FIRST_STEPS
+        self.is_fitted = False
         self.vectors: ComplexArray = np.linalg.qr(self._start).Q  # blocks x channels x modes, orthonormal
         self.strengths: RealArray  # blocks x modes: over the noise, and 0 for what chance can give
         self.noise: RealArray  # blocks: on one channel, without the modes
@@ -53,7 +53,7 @@ class Modes:
         self.cells = cells = np.ascontiguousarray(spectra.take(places, axis=1).swapaxes(0, 1))
         totals = _power(cells).sum(axis=1)
         heard = self.vectors.conj().mT @ cells
-        for _ in range(self._steps):
+        for _ in range(1 if self.is_fitted else _FIRST_STEPS):
             self._judge(heard, totals)
             # Each is scaled to one, or the loudest would drown the rest in rounding errors.
             pull = (heard * self.weights[:, None]).conj().mT
@@ -64,7 +64,7 @@ class Modes:
             turn = np.linalg.eigh((precise * self.weights[:, None]) @ precise.conj().mT)[1][..., ::-1]
             self.vectors, heard = basis @ turn.astype(np.complex64), (turn.conj().mT @ precise).astype(np.complex64)
         self._judge(heard, totals)
-        self._steps = 1
+        self.is_fitted = True
 
     def block_at(self, place: ArrayLike) -> IntArray:
         nearest = np.rint((np.asarray(place) - self.centres[0]) / self.hop)

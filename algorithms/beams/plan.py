@@ -14,10 +14,11 @@ from hydrotone.algorithms.detect.lofar import long_grid
 from hydrotone.algorithms.resample.layout import Layout
 
 MARGIN = 128  # points each side of a sector, so that a line at its edge has noise on both sides
+SEARCH_EVERY = 2  # long spectra. They still overlap by three quarters, so the others would tell little more
 FAN_KEPT = 16  # spectra of every beam: enough to tell a line from speckle, and to begin its measurement
 MOST_LISTENERS = 3  # sources with SBL at a time; each costs as much as one more channel on its own
 _SECTOR = 2048  # points, or 128 Hz: higher sectors need more beams, and narrower ones would be mostly margin
-_MOST_POINTS = 6_000_000  # in all the beams: about 0.7 GB, and a third of a core
+_MOST_POINTS = 6_000_000  # in all the beams: about 0.45 GB, and a tenth of a core
 _RADIUS_WINDOWS = 0.25  # the time that sound may take from the array's middle to its end
 _STEERING_RAD = 0.35  # the rms error of phase at the edge of a stretch that shares its steering
 
@@ -74,7 +75,7 @@ class Plan:
     def bytes(self, layout: Layout) -> float:
         """The most that the beams hold, beside the detectors. The factors are fitted to measured peaks."""
         points, channels = sum(sector.points for sector in self.sectors), len(self.positions)
-        fan = points * (4.5 * FAN_KEPT + 45 + 8 * channels / self.steered_points)
+        fan = points * (4.5 * FAN_KEPT / SEARCH_EVERY + 45)
         return fan + 50 * channels * long_grid(layout).size if points else 0.0
 
 

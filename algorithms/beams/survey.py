@@ -33,6 +33,7 @@ class Sighting(NamedTuple):
 
 
 class Survey(NamedTuple):
+    end_s: float  # of its long window
     span_s: float
     step_s: float  # until the next
     picture: Picture

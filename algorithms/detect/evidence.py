@@ -38,7 +38,8 @@ class Search:
         """`false_lines` are those allowed in 1 Hz in one second."""
         self._spectra, self._slopes = spectra, _SLOPES * spectra.whole_cell
         self._odds = np.zeros((len(_SLOPES), spectra.points), np.float32)
-        self._threshold = _FALSE_LINES_A_STEP / (false_lines * spectra.whole_cell * spectra.step_hz * spectra.step_s)
+        cell_hz, step_s = spectra.whole_cell * spectra.step_hz, spectra.every * spectra.step_s
+        self._threshold = _FALSE_LINES_A_STEP / (false_lines * cell_hz * step_s)
 
     def add(self, ratio: RealArray, taken: BoolArray) -> tuple[IntArray, RealArray]:
         """Take the newest spectrum over its noise, but for the points that are `taken`.
@@ -57,7 +58,8 @@ class Search:
         else:
             ratio = ratio * ~taken
             gains = np.minimum(log_likelihood_ratio(ratio, snr, LOOKS_A_SPECTRUM * channels), _MOST_GAIN)
-        total = _advance(self._odds, self._slopes, np.exp(gains, dtype=np.float32), 1.0)
+            gains *= spectra.every
+        total = _advance(self._odds, self._slopes, np.exp(gains, dtype=np.float32), 1.0, spectra.every)
         places = np.flatnonzero(total > self._threshold)
         places = places[np.argsort(-ratio[places])]
         slopes = self._slopes[self._odds[:, places].argmax(axis=0)]
@@ -116,9 +118,10 @@ def log_likelihood_ratio(ratio: RealArray, snr: RealArray, looks: RealArray) -> 
 
 
 @kernel
-def _advance(odds: RealArray, slopes: RealArray, gains: RealArray, births: float) -> RealArray:
-    """One step of the forward recursion (slopes by points), in place. Returns the sum over the slopes."""
+def _advance(odds: RealArray, slopes: RealArray, gains: RealArray, births: float, steps: int) -> RealArray:
+    """The forward recursion (slopes by points) to a spectrum `steps` on, in place. Returns the sum over the slopes."""
     states, points = odds.shape
+    slopes = slopes * steps
     margin = int(np.abs(slopes).max()) + 2
     tile = min(points, _TILE)
     turned, total = np.zeros((states, tile + 2 * margin), np.float32), np.zeros(points, np.float32)
@@ -129,7 +132,8 @@ def _advance(odds: RealArray, slopes: RealArray, gains: RealArray, births: float
             for i in range(margin):  # the odds behind this tile have been replaced, but their turned ones are here
                 row[i] = row[tile + i] if first else 0
             own, lower, upper, into = odds[state, first:], odds[below, first:], odds[above, first:], row[margin:]
-            staying, rising, falling = np.float32(1 - 2 * _turning(state)), _turning(below), _turning(above)
+            rising, falling = _turning(below, steps), _turning(above, steps)
+            staying = np.float32(1 - 2 * _turning(state, steps))
             for i in range(ahead):
                 into[i] = staying * own[i] + rising * lower[i] + falling * upper[i]
             for i in range(ahead, len(into)):
@@ -147,8 +151,8 @@ def _advance(odds: RealArray, slopes: RealArray, gains: RealArray, births: float
 
 
 @kernel
-def _turning(state: int) -> np.float32:
-    return np.float32(_TURNING_STEADY if state == _STEADY else _TURNING)
+def _turning(state: int, steps: int) -> np.float32:
+    return np.float32(steps * (_TURNING_STEADY if state == _STEADY else _TURNING))
 
 
 @kernel
@@ -169,7 +173,7 @@ def _follow(
         excess = ratio[min(max(place + i - reach, 0), len(ratio) - 1)] - 1
         heard = np.sqrt(1 + min(excess * min(sought / snr, 1), 8 / np.sqrt(channels) + 2 * sought))
         gains[i] = np.exp(LOOKS_A_SPECTRUM * 1.5 * channels * ((heard - without) ** 2 - (heard - with_line) ** 2))
-    total = _advance(odds, slopes, gains, 1e-20)
+    total = _advance(odds, slopes, gains, 1e-20, 1)
     evidence, moved = total.sum(), total.argmax() - reach
     before = odds / evidence
     for state in range(states):

@@ -1,5 +1,6 @@
 """The fine noise model, from long spectra: fine enough to follow a ridge, and too coarse to follow a line."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -105,18 +106,37 @@ def _quartiles(power: RealArray, step: int, reach: int) -> tuple[RealArray, Real
     count, width, last = -(-len(power) // COARSE), 2 * reach + 1, len(power) - 1
     lower, middle = np.empty(count, np.float32), np.empty(count, np.float32)
     rows = np.zeros((width, min(count, _SORTED_AT_ONCE)), np.float32)
+    phases = np.zeros((COARSE, rows.shape[1] + width * step // COARSE + 1), np.float32)
     for first in range(0, count, _SORTED_AT_ONCE):
-        places = min(_SORTED_AT_ONCE, count - first)
         for row in range(width):
-            for i in range(places):
-                place = abs((first + i) * COARSE + (row - reach) * step)
-                rows[row, i] = power[max(last - abs(last - place), 0)]
-        for turn in range(width):  # an odd-even sort, which runs on all these places at once
-            for row in range(turn % 2, width - 1, 2):
-                low, high = rows[row], rows[row + 1]
-                for i in range(len(low)):
-                    a, b = low[i], high[i]
-                    low[i], high[i] = a if a < b else b, b if a < b else a
-        for i in range(places):
+            # Rows that lie a multiple of `COARSE` points apart are copies of one another, moved along.
+            along, phase = divmod(row * step, COARSE)
+            if row < COARSE // math.gcd(step, COARSE):
+                for i in range(phases.shape[1]):
+                    place = abs((first + i) * COARSE + phase - reach * step)
+                    phases[phase, i] = power[max(last - abs(last - place), 0)]
+            source, target = phases[phase, along:], rows[row]
+            for i in range(len(target)):
+                target[i] = source[i]
+        _sort_columns(rows)
+        for i in range(min(_SORTED_AT_ONCE, count - first)):
             lower[first + i], middle[first + i] = rows[reach // 2, i], rows[reach, i]
     return lower, middle
+
+
+@kernel
+def _sort_columns(rows: RealArray) -> None:
+    """Batcher's merge sort, whose comparisons do not depend on the data, and so run on all the columns at once."""
+    run = 1
+    while run < len(rows):
+        gap = run
+        while gap:
+            for start in range(gap % run, len(rows) - gap, 2 * gap):
+                for row in range(start, min(start + gap, len(rows) - gap)):
+                    if row ^ (row + gap) < 2 * run:
+                        low, high = rows[row], rows[row + gap]
+                        for i in range(len(low)):
+                            a, b = low[i], high[i]
+                            low[i], high[i] = a if a < b else b, b if a < b else a
+            gap //= 2
+        run *= 2

@@ -26,6 +26,7 @@ class Ring(NamedTuple):
     newest: int
     known: int  # how many spectra there are
     cell: float  # points in 1 / window
+    every: int  # spectra from one row to the next
 
 
 class Shape(NamedTuple):
@@ -47,21 +48,20 @@ def profile(ring: Ring, place: int, slope: float, spectra: int, reach: int) -> t
 
     Noisy spectra count for less, but those from before a leap in the noise or the gain say nothing of the present.
     """
-    mean, weights, last = np.zeros(2 * reach + 1), 0.0, ring.powers.shape[1] - 1
+    mean, weights, rows, last = np.zeros(2 * reach + 1), 0.0, 0, ring.powers.shape[1] - 1
     heaviest = _LEAP / ring.medians[ring.newest, min(max(place, 0), last) // ring.coarse]
-    for age in range(spectra):
-        row, at = (ring.newest - age) % len(ring.powers), place - slope * age
+    for age in range(0, spectra, ring.every):
+        row, at = (ring.newest - rows) % len(ring.powers), place - slope * age
         whole = int(np.floor(at))
         weight = 1.0 / ring.medians[row, min(max(whole, 0), last) // ring.coarse]
         if weight > heaviest:
-            spectra = age
             break
         power, part = ring.powers[row], at - whole
         for i in range(len(mean)):
             point = min(max(whole + i - reach, 0), last - 1)
             mean[i] += weight * (power[point] + part * (power[point + 1] - power[point]))
-        weights += weight
-    return mean / weights, spectra / weights
+        weights, rows = weights + weight, rows + 1
+    return mean / weights, rows / weights
 
 
 @kernel

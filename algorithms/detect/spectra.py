@@ -18,14 +18,19 @@ def looks_in(spectra: int) -> float:
 
 
 class Spectra:
-    """Powers in 1 Hz from Hann windows of `window_s`, one every `step_s`. Point i is at `first_hz + i * step_hz`."""
+    """Powers in 1 Hz from Hann windows of `window_s`, one every `step_s`. Point i is at `first_hz + i * step_hz`.
 
-    def __init__(self, points: int, kept: int, first_hz: float, step_hz: float, window_s: float, step_s: float) -> None:
-        self.points, self.kept, self.first_hz, self.step_hz = points, kept, first_hz, step_hz
+    A ring may take only one spectrum in `every`. Counts and slopes are then still those of all the spectra.
+    """
+
+    def __init__(
+        self, points: int, kept: int, first_hz: float, step_hz: float, window_s: float, step_s: float, every: int = 1
+    ) -> None:
+        self.points, self.kept, self.first_hz, self.step_hz, self.every = points, kept, first_hz, step_hz, every
         self.window_s, self.step_s = window_s, step_s
         self.whole_cell = self.cell
-        self.powers = np.zeros((kept, points), np.float32)  # a ring, whose newest row is `newest`
-        self.medians = np.zeros((kept, -(-points // COARSE)), np.float32)
+        self.powers = np.zeros((-(-kept // every), points), np.float32)  # a ring, whose newest row is `newest`
+        self.medians = np.zeros((len(self.powers), -(-points // COARSE)), np.float32)
         self.newest = self.count = 0
         self.noise: Noise
 
@@ -40,15 +45,16 @@ class Spectra:
 
     @property
     def ring(self) -> Ring:
-        return Ring(self.powers, self.medians, COARSE, self.newest, self.count, self.cell)
+        return Ring(self.powers, self.medians, COARSE, self.newest, self.count, self.cell, self.every)
 
-    def like(self, points: int, kept: int, first_hz: float = 0.0) -> "Spectra":
+    def like(self, points: int, kept: int, first_hz: float = 0.0, every: int = 1) -> "Spectra":
         """An empty ring for spectra of the same windows."""
-        return Spectra(points, kept, first_hz, self.step_hz, self.window_s, self.step_s)
+        return Spectra(points, kept, first_hz, self.step_hz, self.window_s, self.step_s, every)
 
     def keep(self, power: RealArray, channels: RealArray = _ONE_CHANNEL) -> None:
         """Add a spectrum whose noise is worth this many independent channels, as `Noise` takes them."""
-        self.newest, self.count = (self.newest + 1) % self.kept, min(self.count + 1, self.kept)
+        self.newest = (self.newest + 1) % len(self.powers)
+        self.count = min(self.count + self.every, self.kept) if self.count else 1
         self.powers[self.newest] = power
         spectra = min(self.count, NOISE_SPECTRA)
         self.noise = Noise(self.powers[self.newest], self.mean(spectra), looks_in(spectra), self.cell, channels)
@@ -82,7 +88,8 @@ class Spectra:
 
     def rows(self, spectra: int) -> IntArray:
         """Those of the ring that hold the last few spectra, the oldest first."""
-        return np.arange(self.newest + 1 - min(spectra, self.count), self.newest + 1) % self.kept
+        oldest = self.newest - (min(spectra, self.count) - 1) // self.every
+        return np.arange(oldest, self.newest + 1) % len(self.powers)
 
     def mean(self, spectra: int) -> RealArray:
         return _mean(self.powers, self.rows(spectra))

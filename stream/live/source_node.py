@@ -41,6 +41,7 @@ def run(vitals: Vitals) -> None:
     source = source or _reopen(vitals)
     taps = Taps(settings, source.rate, source.channels, report.run, with_wave=DISPLAY in vitals.plan.inboxes)
     taps.check_length(source.seconds)
+    taps.warn()
     vitals.memo["compiling"] = not is_compiled()
     report.about = About(
         source=source.describe(),

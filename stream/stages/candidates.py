@@ -1,7 +1,7 @@
 """From sub-bands to spectra, and to the lines that each window shows."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import count
 from typing import Any
@@ -9,13 +9,14 @@ from typing import Any
 from hydrotone.algorithms.beams.detector import ArrayDetector, Wanted
 from hydrotone.algorithms.beams.envelope import envelope_band
 from hydrotone.algorithms.beams.sources import SourceTracker
+from hydrotone.algorithms.beams.survey import Survey
 from hydrotone.algorithms.detect import detector
 from hydrotone.algorithms.detect.measurement import Lines, Measurement
 from hydrotone.algorithms.ignore import Ignored
 from hydrotone.stream.core.kind import Kind
 from hydrotone.stream.core.kinds import EVENTS, FFT, LOFAR, SBL, Spectrum, StreamEvent
 from hydrotone.stream.core.message import Message
-from hydrotone.stream.core.taps import Band
+from hydrotone.stream.core.taps import Band, End
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.base import Stage
 from hydrotone.stream.stages.between import BEARINGS_S, CANDIDATES, SURVEYED, Candidates, Cells, Surveyed, Window
@@ -30,6 +31,9 @@ class CandidateStage(Stage):
     def process(self, message: Message[Band]) -> Iterator[Message[Any]]:
         self._search = self._search or _Search(self.settings, message)
         return self._search.push(message)
+
+    def finish(self, end: Message[End]) -> Iterable[Message[Any]]:
+        return self._search.finish() if self._search else ()
 
 
 class _Search:
@@ -50,21 +54,24 @@ class _Search:
         self._new_detector = partial(ArrayDetector, layout, wanted)
         self._detector = self._new_detector()
         self._scale = SpectrumScale(settings, body.channels, layout)
-        self._next_tick, self._heard_s = body.tick, first.start_s
+        self._next_tick, self._last_tap = body.tick, first
 
     def push(self, tap: Message[Band]) -> Iterator[Message[Any]]:
         body = tap.body
         if body.tick > self._next_tick:
+            yield from self.finish()
             self._detector = self._new_detector()  # no window, average or evidence spans a gap
-            yield tap.derive(EVENTS, self._heard_s, tap.start_s, StreamEvent("gap"))
-        self._next_tick, self._heard_s = body.tick + body.samples.shape[1] // self._layout.hop, tap.end_s
+            yield tap.derive(EVENTS, self._last_tap.end_s, tap.start_s, StreamEvent("gap"))
+        self._next_tick, self._last_tap = body.tick + body.samples.shape[1] // self._layout.hop, tap
         self._scale.hear(tap)
         for window, survey in self._detector.push(body.tick, body.samples, body.good):
             if survey:
-                end_s = round((window.tick + 1) * self._settings.stride, 9)
-                surveyed = Surveyed(survey, body.channels, int(body.good.sum()))
-                yield tap.derive(SURVEYED, start_of(end_s, survey.span_s), end_s, surveyed)
+                yield _surveyed(tap, survey)
             yield from self._tell(tap, window)
+
+    def finish(self) -> Iterator[Message[Surveyed]]:
+        if survey := self._detector.finish():
+            yield _surveyed(self._last_tap, survey)
 
     def _tell(self, tap: Message[Band], window: detector.Window) -> Iterator[Message[Any]]:
         settings, body, end_s, good_channels = self._settings, tap.body, window.end_s, int(tap.body.good.sum())
@@ -103,3 +110,8 @@ class _Search:
         start_s = start_of(end_s, summed.span_s)
         body = self._scale.spectrum(kind, start_s, end_s, summed.power, summed.floor, summed.step_hz)
         return tap.derive(kind, start_s, end_s, body)
+
+
+def _surveyed(tap: Message[Band], survey: Survey) -> Message[Surveyed]:
+    end_s, body = round(survey.end_s, 9), Surveyed(survey, tap.body.channels, int(tap.body.good.sum()))
+    return tap.derive(SURVEYED, start_of(end_s, survey.span_s), end_s, body)

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -32,10 +33,21 @@ def plan_beams(settings: Settings, channels: list[int], layout: Layout) -> Plan 
     return plan if plan and plan.sectors else None
 
 
+def warn_of_missing_beams(settings: Settings, channels: list[int], layout: Layout) -> None:
+    if (plan := _plan(settings, channels, layout)) and plan.shortfall:
+        log.warning("%s", plan.shortfall)
+
+
 def _plan(settings: Settings, channels: list[int], layout: Layout) -> Plan | None:
     if not settings.array or len(channels) < 2:
         return None
-    return Plan.of(read_positions(settings.array)[np.array(channels) - 1], settings.sound_speed, layout)
+    positions = read_positions(settings.array)[np.array(channels) - 1]
+    return _plan_for(tuple(map(tuple, positions.tolist())), settings.sound_speed, layout)
+
+
+@lru_cache(1)  # the checks, the warning and the detector all ask
+def _plan_for(positions: tuple[tuple[float, ...], ...], sound_speed: float, layout: Layout) -> Plan:
+    return Plan.of(np.array(positions), sound_speed, layout)
 
 
 def checked_channels(settings: Settings, channels: int) -> list[int]:
@@ -70,8 +82,6 @@ def checked_layout(settings: Settings, rate: float, channels: list[int]) -> Layo
     plan = _plan(settings, channels, layout) if needed_gb <= MAX_MEMORY_GB else None
     if plan and plan.sectors:
         needed_gb += (plan.bytes(layout) + MOST_LISTENERS * layout.count * _sub_band_bytes(settings, layout, 1)) / 1e9
-    if plan and plan.shortfall:
-        log.warning("%s", plan.shortfall)
     if needed_gb > MAX_MEMORY_GB:
         raise UserError(
             f"{len(channels)} channels over {high - low:g} Hz would need {needed_gb:.0f} GB, and the limit is "

@@ -10,7 +10,7 @@ from hydrotone.stream.core.taps import Envelope
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.base import Stage
 from hydrotone.stream.stages.between import RHYTHM, Rhythm
-from hydrotone.stream.stages.demon import Spectra
+from hydrotone.stream.stages.demon import SpectraBySource
 
 _FIRST_S, _PERIOD_S = 3.0, 4.0
 
@@ -18,14 +18,11 @@ _FIRST_S, _PERIOD_S = 3.0, 4.0
 class RhythmStage(Stage):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._spectra: dict[int | None, Spectra] = {}  # by source
+        self._spectra = SpectraBySource(_FIRST_S, _PERIOD_S)
 
     def process(self, message: Message[Envelope]) -> Iterator[Message[Rhythm]]:
         source = getattr(message.body, "source", None)
-        if source not in self._spectra:
-            self._spectra = {key: each for key, each in self._spectra.items() if each.end_s > message.end_s - 60}
-            self._spectra[source] = Spectra(_FIRST_S, _PERIOD_S)
-        for start_s, end_s, spectrum, rates in self._spectra[source].push(message):
+        for start_s, end_s, spectrum, rates in self._spectra.push(source, message):
             power, floor = spectrum.power.astype("f4"), spectrum.floor.astype("f4")
             body = Rhythm(source, power, floor, spectrum.step_hz, rates.shaft_hz, rates.blade_hz, rates.blades)
             yield message.derive(RHYTHM, start_s, end_s, body)

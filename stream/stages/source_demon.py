@@ -5,27 +5,24 @@ from typing import Any
 
 from hydrotone.stream.core.kinds import SOURCE_DEMON, SourceDemon
 from hydrotone.stream.core.message import Message
-from hydrotone.stream.core.taps import ENVELOPE, Envelope
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.base import Stage
 from hydrotone.stream.stages.between import SourceEnvelope
-from hydrotone.stream.stages.demon import DemonStage
+from hydrotone.stream.stages.demon import SpectraBySource, published
 
 
 class SourceDemonStage(Stage):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._stages: dict[int, tuple[DemonStage, float]] = {}  # by source, with the end of what it has heard
+        self._spectra = SpectraBySource()
 
     def process(self, message: Message[SourceEnvelope]) -> Iterator[Message[SourceDemon]]:
-        body, oldest_s = message.body, 2 * message.start_s - message.end_s
-        self._stages = {source: each for source, each in self._stages.items() if each[1] > oldest_s}
-        stage = self._stages[body.source][0] if body.source in self._stages else DemonStage(self.settings)
-        self._stages[body.source] = stage, message.end_s
-        for made in stage.process(message.carrying(ENVELOPE, Envelope(body.samples, body.rate_hz, body.band_hz))):
-            whose: dict[str, Any] = {
-                "beam": body.source,
-                "bearing_deg": body.bearing_deg,
-                "elevation_deg": body.elevation_deg,
-            }
-            yield made.carrying(SOURCE_DEMON, SourceDemon(**vars(made.body) | whose))
+        body = message.body
+        whose: dict[str, Any] = {
+            "beam": body.source,
+            "bearing_deg": body.bearing_deg,
+            "elevation_deg": body.elevation_deg,
+        }
+        for start_s, end_s, spectrum, rates in self._spectra.push(body.source, message):
+            keys = published(spectrum, rates, body.band_hz) | whose
+            yield message.derive(SOURCE_DEMON, start_s, end_s, SourceDemon(**keys))

@@ -20,7 +20,7 @@ from hydrotone.stream.core.message import Message
 from hydrotone.stream.inputs.sources.base import Block
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.graph import Graph
-from hydrotone.stream.stages.limits import checked_channels, checked_layout
+from hydrotone.stream.stages.limits import checked_channels, checked_layout, warn_of_missing_beams
 
 _VERDICTS_A_SECOND = 4
 _VERDICTS_TO_KNOW = 2
@@ -48,6 +48,10 @@ class Taps:
         self.band_hz = [self._layout.low_hz, self._layout.high_hz]
         self.delay_s = self._low_pass.chain.delay_s + self._limiter.delay_s + self._sub_bands.delay_s
         self._shortest_s = math.ceil(self._layout.size / self._layout.hop) * settings.stride
+
+    def warn(self) -> None:
+        """Log what will not be analysed as a user may expect. Call it once in a run."""
+        warn_of_missing_beams(self._settings, self._channels, self._layout)
 
     def check_length(self, seconds: float | None, what: str = "the audio") -> None:
         if seconds is not None and seconds < self._shortest_s - 1e-9:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from hydrotone.algorithms.beams import lane
 from hydrotone.algorithms.simulate.plane_waves import NOISE_RMS, FarSource, Tone, line_array, listen
 from hydrotone.algorithms.simulate.scenes import ring_array
 from hydrotone.stream import analyze
@@ -200,11 +201,24 @@ def test_the_stored_picture_shows_a_quiet_line_on_its_bearing(settings):
     assert at_line.max() == pytest.approx(tone.level_db(RATE), abs=2)
 
 
-def test_an_array_too_large_for_beams_says_so_and_keeps_its_lines(hear, caplog):
+def test_an_array_too_large_for_beams_says_so_once_and_keeps_its_lines(settings, caplog):
     positions = line_array(4, 300)
     with caplog.at_level(logging.WARNING):
-        kinds = hear(positions, listen(positions, [FarSource(10, [Tone(100, 15)])], RATE, 12))
-    assert "too large for beams" in caplog.text
-    assert len(tracks(kinds)) == 1
-    assert kinds["bearings"]
-    assert not kinds["beams"]
+        results = analyze(listen(positions, [FarSource(10, [Tone(100, 15)])], RATE, 12), **settings(positions))
+    assert caplog.text.count("too large for beams") == 1
+    assert len(results.tracks) == 1
+    assert "bearings" in results.grams
+    assert "beams" not in results.grams
+
+
+@pytest.mark.parametrize("stride", [0.05, 0.5])
+def test_every_survey_is_published_though_the_audio_ends_while_it_is_under_way(hear, stride):
+    kinds = hear(LINE, listen(LINE, [LOUD], RATE, 12.2), stride=stride)
+    assert [message.end_s for message in kinds["beams"]] == [8, 10, 12]
+
+
+def test_a_crowd_of_lines_in_beams_is_cut_to_the_limit(hear, monkeypatch):
+    monkeypatch.setattr(lane, "MOST_LINES", 4)
+    audio = listen(LINE, [FarSource(35, [Tone(hz, -4) for hz in range(131, 240, 11)])], RATE, 30)
+    lines = hear(LINE, audio)["tonals"][-1].body.lines
+    assert sum(line.beam_snr_db is not None and line.method == "lofar" for line in lines) == 4
