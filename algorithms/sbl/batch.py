@@ -10,7 +10,7 @@ from hydrotone.algorithms.arrays import Array, ComplexArray, IntArray, RealArray
 from hydrotone.algorithms.jit import kernel
 from hydrotone.algorithms.sbl.covariance import lower_covariance
 from hydrotone.algorithms.sbl.fit import Fit, grid_points, in_double, to_samples
-from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE, empty_fold, fold, iterate
+from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE, empty_fold, fold, iterate, strongest_peaks
 
 _RIDGE = 1e-13  # on a fine grid, peaks can be so close that their columns are not independent
 
@@ -58,14 +58,14 @@ def estimate(
     variance, done = 0.0, 0
     if energy and sources is None:
         variance = _median_variance(fold(covariance, scale, hann(size), points, folded), count)
-        done, _, _ = iterate(folded, gamma, np.full(len(gamma), variance), points, iterations, tolerance)
+        done, _, _ = iterate(folded, gamma, np.full(len(gamma), variance), points, iterations, tolerance, 0.0, 0)
     elif energy and sources is not None:
         residual = _Residual(_square_root(snapshots, covariance), scale, points, int(sources))
-        variance, noise, settled = residual.variance(gamma), np.empty(len(gamma)), False
+        variance, settled = residual.variance(gamma), False
         while done < iterations and not settled:
-            noise.fill(variance)
-            _, settled, _ = iterate(folded, gamma, noise, points, 1, tolerance)
-            variance, done = residual.variance(gamma), done + 1
+            noise = np.full(len(gamma), variance)
+            more, settled, _ = iterate(folded, gamma, noise, points, iterations - done, tolerance, 0.0, int(sources))
+            variance, done = residual.variance(gamma), done + more
     return Fit(np.arange(len(gamma)) * rate / points, gamma * energy, variance * energy, done, snapshots, points)
 
 
@@ -106,7 +106,7 @@ class _Residual:
         self._variances: dict[bytes, float] = {}
 
     def variance(self, gamma: RealArray) -> float:
-        peaks = _strongest_peaks(gamma, self._sources, not self._real)
+        peaks = strongest_peaks(gamma, self._sources, not self._real)
         key = peaks.tobytes()
         if key not in self._variances:
             self._variances[key] = self._project(peaks)
@@ -135,22 +135,3 @@ def _conjugate_tones(peaks: IntArray, points: int, size: int) -> ComplexArray:
                 target[n] = source[n] * turn
             known *= 2
     return rows
-
-
-@kernel
-def _strongest_peaks(gamma: RealArray, count: int, circular: bool) -> IntArray:
-    """The indices of the `count` highest local maxima, ascending."""
-    last = len(gamma) - 1
-    heights, places = np.zeros(count), np.zeros(count, np.int64)
-    lowest, least = 0, 0.0
-    for m in range(len(gamma)):
-        if gamma[m] > least:
-            before = gamma[m - 1] if m or circular else 0.0
-            after = gamma[m + 1] if m < last else gamma[0] * circular
-            if gamma[m] > before and gamma[m] >= after:
-                heights[lowest], places[lowest] = gamma[m], m
-                least = gamma[m]
-                for k in range(count):
-                    if heights[k] < least:
-                        lowest, least = k, heights[k]
-    return np.sort(places[heights > 0])

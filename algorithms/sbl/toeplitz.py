@@ -19,7 +19,7 @@ from numba import types
 from numba.extending import overload
 from rocket_fft import good_size
 
-from hydrotone.algorithms.arrays import Array, ComplexArray, RealArray
+from hydrotone.algorithms.arrays import Array, ComplexArray, IntArray, RealArray
 from hydrotone.algorithms.jit import kernel
 from hydrotone.algorithms.vectors import (
     REALS,
@@ -165,13 +165,14 @@ def _apply_folded(folded: Array, u: Array, out: Array) -> None:
 
 @kernel
 def iterate(
-    folded: Array, gamma: RealArray, noise: RealArray, points: int, most: int, tolerance: float, calm: float = 0.0
+    folded: Array, gamma: RealArray, noise: RealArray, points: int, most: int, tolerance: float, calm: float, peaks: int
 ) -> tuple[int, bool, RealArray]:
     """Update `gamma` in place up to `most` times. Return how often, whether it settled, and the last q / s.
 
     S must have a trace of 1. `noise` is the noise variance at each grid point: a constant for white noise. Gamma has
     settled when the sum of its changes is under `tolerance` times its own sum, or when no point has been
-    multiplied by as much as `calm`.
+    multiplied by as much as `calm`. It also stops once any of so many strongest `peaks` has moved, for a caller whose
+    noise depends on them.
 
     With g = 2 D u - (u^H D u / u[0]) e0, q is Re(conj(F v) F u) / u[0] for v = Sigma^-1 g. By the Gohberg-Semencul
     formula, F v follows from the correlation of u with g and the tail of their convolution. FFTs go in batches,
@@ -181,7 +182,8 @@ def iterate(
     short = good_size(2 * size, True)
     factors, terms = np.zeros((2, short), folded.dtype), np.zeros((4, points), folded.dtype)
     power, growth = np.empty(len(gamma)), np.ones(len(gamma))
-    g = factors[1, :size]
+    g, circular = factors[1, :size], len(gamma) == points
+    strongest = strongest_peaks(gamma, peaks, circular)
     for count in range(1, most + 1):
         for m in range(len(gamma)):
             power[m] = gamma[m] + noise[m] / points
@@ -204,6 +206,8 @@ def iterate(
         change, whole, growing = _update(gamma, growth, spectrum(terms, points), first, calm)
         if change <= tolerance * whole or not growing:
             return count, True, growth
+        if peaks and not np.array_equal(strongest_peaks(gamma, peaks, circular), strongest):
+            return count, False, growth
     return most, False, growth
 
 
@@ -226,3 +230,22 @@ def _update(
         growing += growth[m] >= calm
         gamma[m] = updated if updated > 1e-200 else 0.0  # denormal numbers are slow
     return change, whole, growing
+
+
+@kernel
+def strongest_peaks(gamma: RealArray, count: int, circular: bool) -> IntArray:
+    """The indices of the `count` highest local maxima, ascending."""
+    last = len(gamma) - 1
+    heights, places = np.zeros(count), np.zeros(count, np.int64)
+    lowest, least = 0, 0.0
+    for m in range(len(gamma) if count else 0):
+        if gamma[m] > least:
+            before = gamma[m - 1] if m or circular else 0.0
+            after = gamma[m + 1] if m < last else gamma[0] * circular
+            if gamma[m] > before and gamma[m] >= after:
+                heights[lowest], places[lowest] = gamma[m], m
+                least = gamma[m]
+                for k in range(count):
+                    if heights[k] < least:
+                        lowest, least = k, heights[k]
+    return np.sort(places[heights > 0])

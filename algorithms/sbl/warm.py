@@ -57,7 +57,7 @@ class WarmSolver:
             return np.zeros_like(self._gamma), 0
         noise = _lift(self._gamma, noise, self.energy, self._points)
         calm = 1 + _CALM / (max(iterations - 1, 1) * math.sqrt(self.looks * self._channels))
-        done, _, growth = iterate(self._folded, self._gamma, noise, self._points, iterations, _TOLERANCE, calm)
+        done, _, growth = iterate(self._folded, self._gamma, noise, self._points, iterations, _TOLERANCE, calm, 0)
         gamma = self._gamma * self.energy
         _coast(self._gamma, growth, calm, min(iterations - done, _MOST_COASTED))
         return gamma, done
