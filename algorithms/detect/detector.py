@@ -72,7 +72,8 @@ class Detector:
     """For one unbroken stretch of audio. Paths take their numbers from `numbers`."""
 
     def __init__(self, layout: Layout, channels: int, tuning: Tuning, numbers: Iterator[int] | None = None) -> None:
-        self._layout, self._channels, self._tuning, self._numbers = layout, channels, tuning, numbers or count(1)
+        self._layout, self._tuning, self._numbers = layout, tuning, numbers or count(1)
+        self._unit = 4 * channels  # a real sine of amplitude a has a gamma of a^2 / 4
         self._rate, self._grid = float(layout.rate), Grid(layout)
         window_s, self._stride_s = layout.size / self._rate, layout.hop / self._rate
         span_s = window_s + tuning.integration_s
@@ -120,7 +121,14 @@ class Detector:
         self._heard = 0  # samples since the last silence
         self.long_spectra: lofar.LongSpectra | None = None
         self._background: Background | None = None
-        self._floor = np.full(self._grid.size, 1e-36)
+        self._set_floor(np.full(self._grid.size, 1e-36))
+
+    def _set_floor(self, floor: RealArray) -> None:
+        """Also what the windows need of it, until the next look."""
+        self._floor, in_a_cell = floor, floor[self._grid.band] * self._layout.cell_hz
+        self._noise = self._grid.spread(floor) * (self._rate / self._unit)
+        self._sbl_floor, self._fft_floor = in_a_cell, in_a_cell * HANN_BANDWIDTH_CELLS
+        self._noise_power = float(in_a_cell.sum()) * self._grid.step_hz / self._layout.cell_hz
 
     def _window(self, tick: int, good_channels: int) -> Window:
         layout, grid = self._layout, self._grid
@@ -128,25 +136,21 @@ class Detector:
         lag = -layout.size % layout.hop
         end_s = round((tick + 1) * self._stride_s - lag / self._rate, 9)
         self._slide(self.audio.last(layout.size + lag)[: layout.size].swapaxes(0, 1).astype(complex, order="C"))
-        unit = 4 * self._channels  # a real sine of amplitude a has a gamma of a^2 / 4
-        density = grid.join(np.array([solver.periodogram for solver in self._solvers])) * (unit / self._rate)
+        density = grid.join(np.array([solver.periodogram for solver in self._solvers])) * (self._unit / self._rate)
         is_look = (tick + 1) % self.look_strides == 0 or not self._background
         shown = None
         if is_look and self._heard >= layout.size:
             shown = self._renew_noise(tick, end_s + lag / self._rate, density, good_channels)
-        noise = grid.spread(self._floor) * (self._rate / unit)
-        gamma = np.array(
-            [solver.solve(own, self._tuning.iterations)[0] for solver, own in zip(self._solvers, noise, strict=True)]
-        )
-        span_s, floor = self._solvers[0].span / self._rate, self._floor[grid.band] * layout.cell_hz
-        bandwidth_hz = HANN_BANDWIDTH_CELLS * layout.cell_hz
+        solving = zip(self._solvers, self._noise, strict=True)
+        gamma = np.array([solver.solve(noise, self._tuning.iterations)[0] for solver, noise in solving])
+        span_s, mean = self._solvers[0].span / self._rate, density * (HANN_BANDWIDTH_CELLS * layout.cell_hz)
         return Window(
             tick,
             end_s,
-            Spectrum(grid.join(gamma)[grid.band] * unit, floor, grid.step_hz, span_s),
-            Spectrum(density[grid.band] * bandwidth_hz, floor * HANN_BANDWIDTH_CELLS, grid.step_hz, span_s),
-            float(floor.sum()) * grid.step_hz / layout.cell_hz,
-            self._lines(end_s, span_s, gamma, noise, density * bandwidth_hz) if is_look else None,
+            Spectrum(grid.join(gamma)[grid.band] * self._unit, self._sbl_floor, grid.step_hz, span_s),
+            Spectrum(mean[grid.band], self._fft_floor, grid.step_hz, span_s),
+            self._noise_power,
+            self._lines(end_s, span_s, gamma, mean) if is_look else None,
             shown,
         )
 
@@ -179,10 +183,10 @@ class Detector:
                 self._long.step(end_s)
         self._looks = min(solver.looks for solver in self._solvers)
         self._background = self._model.under(density, _tapered(self._looks))
-        self._floor = self._background.floor
+        self._set_floor(self._background.floor)
         return shown
 
-    def _lines(self, end_s: float, span_s: float, gamma: RealArray, noise: RealArray, mean: RealArray) -> Lines:
+    def _lines(self, end_s: float, span_s: float, gamma: RealArray, mean: RealArray) -> Lines:
         layout, grid, methods = self._layout, self._grid, self._tuning.methods
         if not self._background:
             return Lines([], [])
@@ -194,7 +198,7 @@ class Detector:
         lines, peaks = [], []
         if "sbl" in methods:
             excess = grid.spread(candidates.least_excess(self._looks * self._background.channels))
-            own = zip(self._solvers, gamma, noise, excess, windows.transpose(2, 0, 1, 3), strict=True)
+            own = zip(self._solvers, gamma, self._noise, excess, windows.transpose(2, 0, 1, 3), strict=True)
             lines = candidates.from_sbl(scene, layout, [SblLines(*each).find() for each in own], span_s, self._looks)
             peaks = candidates.from_peaks(scene, self._recent[-1], 1 / layout.cell_hz, 1)
         elif "fft" in methods:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hydrotone.algorithms.arrays import BoolArray, ComplexArray, RealArray
+from hydrotone.algorithms.arrays import BoolArray, ComplexArray, IntArray, RealArray
 from hydrotone.algorithms.detect.gamma import clusters
 from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS
 from hydrotone.algorithms.detect.refine import Refined, refine
@@ -97,30 +97,40 @@ class SblLines:
                 lines.append(second)
 
     def _lines(self, refined: Refined, paired: BoolArray) -> list[SblLine | None]:
-        noise, power = refined.noise, refined.power - refined.noise
-        nearest = np.rint(refined.radians * (self._points / (2 * np.pi))).astype(int) % self._points
         amplitudes = refined.weights.conj().astype(np.complex64) @ self._windows
-        over_noise = power > noise * self._excess[nearest]
-        no_leak = power + np.where(paired, 0, refined.spread - 1) * noise < _LEAKAGE * self._solver.periodogram[
-            nearest
-        ] * (self._channels * HANN_BANDWIDTH_CELLS / self._size)
-        off_skirts = power > _OVER_SKIRT * _skirts(refined.radians / self._cell, power)
-        pure = _purity(amplitudes, refined.radians * self._size, noise) > _PURE
-        pure &= len(amplitudes) >= PURE_WINDOWS - 1
-        # Without integration a pair may move too fast to be pure, and only its lasting can prove it.
-        distinct = np.where(paired, pure | (self._solver.span < 2 * self._size), pure | off_skirts)
-        rows = zip(refined.radians.tolist(), power.tolist(), noise.tolist(), refined.spread.tolist(), strict=True)
-        return [
-            SblLine(radians, own, chance, (spread - 1) * chance, amplitudes[:, k], pure[k]) if kept else None
-            for k, ((radians, own, chance, spread), kept) in enumerate(
-                zip(rows, over_noise & no_leak & distinct, strict=True)
-            )
-        ]
+        is_integrated = self._solver.span >= 2 * self._size
+        kept, pure = _judge(refined, amplitudes, paired, self._excess, self._solver.periodogram, is_integrated)
+        lines: list[SblLine | None] = [None] * len(paired)
+        for k in kept.tolist():
+            noise = refined.noise.item(k)
+            power, spread = refined.power.item(k) - noise, (refined.spread.item(k) - 1) * noise
+            lines[k] = SblLine(refined.radians.item(k), power, noise, spread, amplitudes[:, k], pure.item(k))
+        return lines
 
 
 def width_cells(line: SblLine, looks: float) -> float:
     """The half-power width of a line whose phase walks at random, and leaves a tenth of its variance as spread."""
     return 10 / (2 * math.pi) * line.spread / line.power if line.spread > 3 * line.noise / math.sqrt(looks) else 0.0
+
+
+@kernel
+def _judge(
+    lines: Refined, amplitudes: ComplexArray, paired: BoolArray, excess: RealArray, mean: RealArray, is_integrated: bool
+) -> tuple[IntArray, BoolArray]:
+    """Those that are lines in their own right, and whether each is pure. `mean` is the solver's periodogram."""
+    (windows, count, channels), size = amplitudes.shape, lines.weights.shape[1]
+    power = lines.power - lines.noise
+    skirts = _skirts(lines.radians * (size / (2 * np.pi)), power)
+    pure = (_purity(amplitudes, lines.radians * size, lines.noise) > _PURE) & (windows >= PURE_WINDOWS - 1)
+    kept = np.zeros(count, np.bool_)
+    for k in range(count):
+        nearest = round(lines.radians[k] * len(mean) / (2 * np.pi)) % len(mean)
+        whole = power[k] + (0 if paired[k] else lines.spread[k] - 1) * lines.noise[k]
+        no_leak = whole < _LEAKAGE * mean[nearest] * channels * HANN_BANDWIDTH_CELLS / size
+        # Without integration a pair may move too fast to be pure, and only its lasting can prove it.
+        is_distinct = pure[k] or (not is_integrated if paired[k] else power[k] > _OVER_SKIRT * skirts[k])
+        kept[k] = power[k] > lines.noise[k] * excess[nearest] and no_leak and is_distinct
+    return np.flatnonzero(kept), pure
 
 
 @kernel

@@ -37,12 +37,6 @@ class WarmSolver:
         """The samples behind a fit."""
         return int(self._size + (len(self.covariance.energies) - 1) * self._hop)
 
-    @property
-    def looks(self) -> float:
-        """How many independent windows of one channel the span is worth, given how evenly they share its energy."""
-        windows = _even_windows(self.covariance.energies, self.covariance.energy) if self.energy else 1
-        return float(1 + (windows - 1) * self._hop / self._size)
-
     def push(self, window: Array) -> None:
         self.covariance.push(window)
         self._fold()
@@ -63,8 +57,10 @@ class WarmSolver:
         return gamma, done
 
     def _fold(self) -> None:
-        total = self.covariance.energy
-        self.energy = total / (len(self.covariance.energies) * self._channels) if total > _SILENCE else 0.0
+        total, energies = self.covariance.energy, self.covariance.energies
+        self.energy = total / (len(energies) * self._channels) if total > _SILENCE else 0.0
+        # How many independent windows of one channel the span is worth, given how evenly they share its energy.
+        self.looks = 1 + (_even_windows(energies, total) - 1) * self._hop / self._size if self.energy else 1.0
         scale = 1 / total if self.energy else 0.0
         tapered = fold(self.covariance.matrix, scale, self._taper, self._points, self._folded)
         self.periodogram = tapered * self.energy  # the Hann-tapered mean

@@ -39,6 +39,7 @@ class SpectrumScale:
         self._calibration = read_calibration(settings, channels)
         self._good_channels = len(channels)
         self._axes: dict[Kind[Spectrum], tuple[RealArray, RealArray]] = {}  # each point's Hz and mean gain
+        self._floors: dict[Kind[Spectrum], tuple[RealArray, RealArray]] = {}  # one lasts some windows; and its dB
         self._shares: dict[Kind[Spectrum], _Shares] = {}
         if self._calibration and not self._calibration.is_uniform:
             sizes = {SBL: layout.size, FFT: layout.size, LOFAR: _LOFAR_WINDOWS * layout.size}
@@ -55,13 +56,13 @@ class SpectrumScale:
     ) -> Spectrum:
         """`power` and `floor` have a value for each point, from the band's lower edge."""
         gain, floor_gain = self._gains(kind, start_s, end_s, step_hz, len(power))
-        return Spectrum(
-            decibels((power * (gain / self._good_channels)).astype(np.float32)),
-            decibels((floor * (floor_gain / self._good_channels)).astype(np.float32)),
-            self._layout.low_hz,
-            step_hz,
-            MICROPASCAL if self._calibration else FULL_SCALE,
-        )
+        if self._shares or kind not in self._floors or self._floors[kind][0] is not floor:
+            self._floors[kind] = floor, self._mean_db(floor, floor_gain)
+        unit = MICROPASCAL if self._calibration else FULL_SCALE
+        return Spectrum(self._mean_db(power, gain), self._floors[kind][1], self._layout.low_hz, step_hz, unit)
+
+    def _mean_db(self, summed: RealArray, gain: RealArray | float) -> RealArray:
+        return decibels((summed * (gain / self._good_channels)).astype(np.float32))
 
     def _gains(
         self, kind: Kind[Spectrum], start_s: float, end_s: float, step_hz: float, points: int
