@@ -1,4 +1,6 @@
-from hydrotone.tools.bench import live, soak
+import pytest
+
+from hydrotone.tools.bench import live, live_band, soak
 
 
 def test_the_soak_loses_nothing(tmp_path):
@@ -9,8 +11,9 @@ def test_the_soak_loses_nothing(tmp_path):
     assert len(memory.rows) == 8
 
 
-def test_the_live_benchmark_measures_every_process(tmp_path):
-    latency, usage = live.run(tmp_path, quick=True)
+@pytest.mark.parametrize("benchmark", [live, live_band])
+def test_the_live_benchmarks_measure_every_process(tmp_path, benchmark):
+    latency, usage = benchmark.run(tmp_path, quick=True)
     assert latency.rows[0][0] > 0
     assert [row[0] for row in usage.rows if row[2] > 10][-1] == "all"
     assert len(usage.rows) == 9

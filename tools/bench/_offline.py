@@ -9,19 +9,26 @@ import numpy as np
 import psutil
 import soundfile
 
+from hydrotone.algorithms.arrays import RealArray
 from hydrotone.algorithms.simulate import Sea, demo_ships, ring_array
 from hydrotone.tools.bench._system import running
 
 RATE = 4000
 _BLOCK_S = 10
+_ONE_HYDROPHONE = ring_array(1)
 
 
-def write_traffic(path: Path, seconds: int, rate: int = RATE) -> Path:
-    """One channel of simulated ships."""
-    sea = Sea(rate, ring_array(1), demo_ships())
-    with soundfile.SoundFile(path, "w", rate, 1, "PCM_24") as file:
+def write_traffic(path: Path, seconds: int, rate: int = RATE, positions: RealArray = _ONE_HYDROPHONE) -> Path:
+    """Simulated ships, as hydrophones at these `positions` hear them."""
+    sea = Sea(rate, positions, demo_ships())
+    with soundfile.SoundFile(path, "w", rate, len(positions), "PCM_24") as file:
         for _ in range(seconds // _BLOCK_S):
             file.write(np.clip(sea.read(_BLOCK_S * rate), -1, 1))
+    return path
+
+
+def write_array(path: Path, positions: RealArray) -> Path:
+    np.savetxt(path, positions, delimiter=",", header="x,y,z", comments="")
     return path
 
 

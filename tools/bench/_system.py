@@ -50,10 +50,10 @@ def nodes_of(supervisor: psutil.Process) -> dict[str, psutil.Process]:
 
 
 @contextmanager
-def feeding(audio: RealArray, rate: float, shuffled: bool = False) -> Iterator[str]:
+def feeding(audio: RealArray, rate: float, noise: RealArray | None = None) -> Iterator[str]:
     """Publish `audio` as raw samples in real time, again and again. Gives the endpoint.
 
-    Noise that repeats is a comb of lines. If the channels differ only in their noise, have them `shuffled` each frame.
+    Noise that repeats is a comb of lines. So each frame gets a stretch from anywhere in `noise`, if that is given.
     """
     size, stop, random = round(FRAME_S * rate), threading.Event(), np.random.default_rng(0)
     frames = [audio[start : start + size] for start in range(0, len(audio) - size + 1, size)]
@@ -62,7 +62,8 @@ def feeding(audio: RealArray, rate: float, shuffled: bool = False) -> Iterator[s
         began, sent = time.monotonic(), 0
         while not stop.wait(max(0.0, began + (sent + 1) * size / rate - time.monotonic())):
             frame = frames[sent % len(frames)]
-            frame = frame.take(random.permutation(frame.shape[1]), axis=1) if shuffled else frame
+            if noise is not None:
+                frame = frame + noise[random.integers(len(noise) - size) :][:size]
             publisher.send(frame.tobytes(), copy=False)
             sent += 1
 

@@ -12,6 +12,7 @@ from hydrotone.algorithms.simulate.plane_waves import FarSource, Tone, line_arra
 from hydrotone.stream import analyze
 from hydrotone.stream.offline import Results
 from hydrotone.stream.settings import Settings
+from hydrotone.tools.bench._offline import write_array
 from hydrotone.tools.bench.harness import Table
 
 _RATE, _TOP_HZ, _CHANNELS = 1250, 500, 32
@@ -48,8 +49,7 @@ def _neighbour(noise_db: float | None, turning_deg_s: float = -0.1) -> FarSource
 def _detect(audio: RealArray, positions: RealArray | None, **settings: Any) -> Results:
     with tempfile.TemporaryDirectory() as folder:
         if positions is not None:
-            settings["array"] = Path(folder, "array.csv")
-            np.savetxt(settings["array"], positions, delimiter=",", header="x,y,z", comments="")
+            settings["array"] = write_array(Path(folder, "array.csv"), positions)
         return analyze(
             audio, _RATE, cores=1, band=(0, _TOP_HZ), rtfm=False, demon=False, waterfall_step=600, **settings
         )

@@ -5,8 +5,6 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
-
 from hydrotone.algorithms.simulate import Line, Propeller, Sea, Ship, ring_array
 from hydrotone.stream.inputs.sources.memory import MemorySource
 from hydrotone.stream.settings import Settings
@@ -14,11 +12,10 @@ from hydrotone.stream.stages.pipeline import process
 from hydrotone.stream.store.digest import Batch, Digest
 from hydrotone.stream.store.folder import DAY_S, day_files, size_bytes
 from hydrotone.stream.store.writer import Writer
-from hydrotone.tools.bench._offline import measure_analyze, write_traffic
+from hydrotone.tools.bench._offline import measure_analyze, write_array, write_traffic
 from hydrotone.tools.bench.harness import Table
 
 _HOUR_S = 3600
-_LIGHT = ("--band", "0:250", "--stride", "0.25", "--no-rtfm")  # so that eleven hours take minutes
 _TRACKS = 20
 _SETTLED_S = 40  # the lines are found by then, and the longest rows begin there
 
@@ -33,22 +30,22 @@ def growth(scratch: Path, file_s: int) -> Table:
     files = [first, *(scratch / f"traffic{number}.wav" for number in range(1, 10))]
     for copy in files[1:]:
         os.link(first, copy)
-    common = ("--out", scratch / "results", "--join", "sequence", *_LIGHT)
+    common = ("--out", scratch / "results", "--join", "sequence")
     measure_analyze(first, *common, "--to", 5)  # compiles, if need be
     rows = []
     for count in (1, 10):
         seconds, peak_mb = measure_analyze(*files[:count], *common)
         rows.append([count * file_s / _HOUR_S, seconds, count * file_s / seconds, peak_mb])
     header = ("Hours of audio", "Seconds", "Times real time", "Peak MB")
-    return Table(f"One channel with {' '.join(_LIGHT)}, from start to exit", header, rows)
+    return Table("One channel at the default settings, from start to exit", header, rows)
 
 
 def store_size(scratch: Path, seconds: int) -> Table:
     """Stored twice a second, as in a live run, at each of the row lengths that such a run passes through."""
     rate, positions = 16_000, ring_array(4)
-    np.savetxt(scratch / "array.csv", positions, delimiter=",", header="x,y,z", comments="")
+    array = write_array(scratch / "array.csv", positions)
     ship = Ship(tuple(Line(47.3 * order, 25.0) for order in range(1, _TRACKS + 1)), Propeller(3.0, 4))
-    settings = Settings(rate=rate, array=scratch / "array.csv", start="2024-06-01T00:00:00Z")
+    settings = Settings(rate=rate, array=array, start="2024-06-01T00:00:00Z")
     source = MemorySource(Sea(rate, positions, [ship]).read((_SETTLED_S + seconds) * rate), settings)
     digests = {age_s: Digest(settings, age_s) for age_s in (300, _HOUR_S, DAY_S)}
     batches: dict[int, list[Batch]] = {age_s: [] for age_s in digests}

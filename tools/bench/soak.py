@@ -10,12 +10,9 @@ from hydrotone.stream import subscribe
 from hydrotone.tools.bench._system import free_address, nodes_of, running
 from hydrotone.tools.bench.harness import Table
 
-_LIGHT = ("--band", "0:250", "--stride", "0.25")  # so that six hours take minutes
-
 
 def run(out: Path, quick: bool) -> list[Table]:
     settled_s, total_s = (5, 15) if quick else (600, 6 * 3600)
-    light = () if quick else _LIGHT
     endpoint = f"tcp://{free_address()}"
     received: Counter[str] = Counter()
     missing: Counter[str] = Counter()
@@ -23,7 +20,7 @@ def run(out: Path, quick: bool) -> list[Table]:
     status: dict[str, Any] = {}
     with tempfile.TemporaryDirectory(dir=out) as store:
         places = ["--publish", endpoint, "--http", free_address(), "--out", store]
-        with running("demo", "--speed", "max", "--wait-for", 1, "--no-browser", *light, *places) as supervisor:
+        with running("demo", "--speed", "max", "--wait-for", 1, "--no-browser", *places) as supervisor:
             began = time.monotonic()
             for message in subscribe(endpoint, timeout=60):
                 kind = message["kind"]
@@ -57,10 +54,6 @@ def run(out: Path, quick: bool) -> list[Table]:
     ]
     growth_header = ["Process", f"MB at {settled_s} s", "Growth at the end, %", "Growth at the peak, %"]
     return [
-        Table(
-            f"Soak: the demo's 8 channels at 16 kHz, with every node and {' '.join(light) or 'the defaults'}",
-            header,
-            [totals],
-        ),
+        Table("Soak: the demo's 8 channels at 16 kHz, with every node and the default settings", header, [totals]),
         Table("Soak: resident memory", growth_header, growth),
     ]
