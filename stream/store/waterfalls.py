@@ -104,10 +104,14 @@ class Thinner:
         gram, body = self._gram, vars(message.body)
         details = {key: value for key, value in body.items() if not isinstance(value, np.ndarray)}
         if not gram.image:
-            powers = np.array([body[name] for name in gram.layers], np.float32)
-            np.exp(np.multiply(powers, _NEPERS_PER_DB, out=powers), out=powers)
+            levels = np.array([body[name] for name in gram.layers], np.float32)
             slot_s, span_s = self._slot_s(message.end_s), (message.start_s, message.end_s)
-            self._extend(Row(*self._names, gram, slot_s, *span_s, message.utc, details, powers), 1)
+            row = Row(*self._names, gram, slot_s, *span_s, message.utc, details, levels)
+            if self._step_s == 0:
+                self._done.append(row)
+            else:
+                np.exp(np.multiply(levels, _NEPERS_PER_DB, out=levels), out=levels)
+                self._extend(row, 1)
             return
         first_s, column_s = details.pop("first_s"), details.pop("step_s")
         powers = body[gram.layers[0]][:, None]
