@@ -2,11 +2,6 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from hydrotone.algorithms.arrays import BoolArray
-
 _DRIFT = 0.0015  # mains, and the motors on it, wander by about 0.1 %
 _TYPED_HZ = 0.5  # a single frequency is often rounded to whole hertz
 _MEASURED_HZ = 0.2
@@ -28,16 +23,15 @@ class Ignored:
             else:
                 self._ranges_hz.append((float(low) * (1 - _DRIFT) - _TYPED_HZ, float(low) * (1 + _DRIFT) + _TYPED_HZ))
 
-    def covers(self, frequency_hz: ArrayLike) -> BoolArray:
-        """True for each frequency that a rule names, allowing for drift."""
-        hz = np.asarray(frequency_hz, float)
-        covered = np.zeros(hz.shape, bool)
-        for low_hz, high_hz in self._ranges_hz:
-            covered |= (low_hz <= hz) & (hz <= high_hz)
-        for spacing_hz in self._combs_hz:
-            tooth_hz = spacing_hz * np.maximum(np.round(hz / spacing_hz), 1)
-            covered |= np.abs(hz - tooth_hz) <= np.minimum(_MEASURED_HZ + _DRIFT * tooth_hz, _WIDEST_TOOTH * spacing_hz)
-        return covered
+    def covers(self, frequency_hz: float) -> bool:
+        """Whether a rule names this frequency, allowing for drift."""
+        in_range = any(low_hz <= frequency_hz <= high_hz for low_hz, high_hz in self._ranges_hz)
+        return in_range or any(_is_on_comb(frequency_hz, spacing_hz) for spacing_hz in self._combs_hz)
+
+
+def _is_on_comb(frequency_hz: float, spacing_hz: float) -> bool:
+    tooth_hz = spacing_hz * max(round(frequency_hz / spacing_hz), 1)
+    return abs(frequency_hz - tooth_hz) <= min(_MEASURED_HZ + _DRIFT * tooth_hz, _WIDEST_TOOTH * spacing_hz)
 
 
 MAINS = Ignored(("50x", "60x"))

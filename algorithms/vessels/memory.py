@@ -37,7 +37,7 @@ class LineMemory:
         frequency_hz = np.array([tonal.frequency_hz for tonal in tonals], float)
         known = self._match(tonals, frequency_hz)
         heard = []
-        for index, (tonal, mains) in enumerate(zip(tonals, MAINS.covers(frequency_hz).tolist(), strict=True)):
+        for index, (tonal, mains) in enumerate(zip(tonals, map(MAINS.covers, frequency_hz.tolist()), strict=True)):
             assumed = starting or (uncovering and tonal.snr_db < CLEAR_SNR_DB)
             line = known.get(index) or KnownLine(tonal, time_s, background=mains or assumed, assumed=assumed)
             line.hear(time_s, step_s, tonal, mains)

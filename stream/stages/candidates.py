@@ -89,11 +89,7 @@ class _Search:
         yield tap.derive(CANDIDATES, start_of(end_s, window.sbl.span_s), end_s, Candidates(seen, lines))
 
     def _wanted(self, body: Band, lines: list[Measurement]) -> list[Measurement]:
-        lines = [line for line in lines if line.power > body.alias_power]
-        if not self._settings.ignore:
-            return lines
-        ignored = self._ignored.covers([line.frequency_hz for line in lines])
-        return [line for line, skip in zip(lines, ignored, strict=True) if not skip]
+        return [line for line in lines if line.power > body.alias_power and not self._ignored.covers(line.frequency_hz)]
 
     def _chosen(self, short: list[Measurement], long: list[Measurement]) -> Lines:
         """The long lane does not bring back a line that --sources has left out."""

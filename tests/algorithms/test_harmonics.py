@@ -124,5 +124,5 @@ def test_like_combs_on_two_bearings_are_two_families():
     ],
 )
 def test_ignore(rules, covered_hz, kept_hz):
-    assert Ignored(rules).covers(np.array(covered_hz)).all()
-    assert not Ignored(rules).covers(np.array(kept_hz)).any()
+    assert all(map(Ignored(rules).covers, covered_hz))
+    assert not any(map(Ignored(rules).covers, kept_hz))
