@@ -1,4 +1,4 @@
-"""The manual's examples work, its links lead somewhere, and its reference is current."""
+"""The manual's examples work, its links lead somewhere, and its references are current."""
 
 import re
 import shlex
@@ -12,18 +12,19 @@ import pytest
 import soundfile
 
 from hydrotone.stream import analyze
-from hydrotone.tools import reference
 from hydrotone.tools.cli import hydrotone
+from hydrotone.tools.reference import commands, python
 from tests.live import RATE, free_endpoint, tone
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+SELF_CONTAINED = [page for page in PAGES if page.stem != "tutorial"]  # test_tutorial.py follows that one
 ENDPOINT = "tcp://127.0.0.1:5570"
 
 
-def examples(language):
+def examples(language, pages=PAGES):
     pattern = re.compile(rf"^```{language}\n(.*?)^```", re.M | re.S)
-    return [pytest.param(code, id=page.stem) for page in PAGES for code in pattern.findall(page.read_text("utf-8"))]
+    return [pytest.param(code, id=page.stem) for page in pages for code in pattern.findall(page.read_text("utf-8"))]
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +38,9 @@ def folder(tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize("code", [each for each in examples("python") if "curve_" not in each.values[0]])
+@pytest.mark.parametrize(
+    "code", [each for each in examples("python", SELF_CONTAINED) if "curve_" not in each.values[0]]
+)
 def test_python_examples_run(code, folder):
     if ENDPOINT not in code:
         printed = subprocess.run([sys.executable, "-c", code], cwd=folder, capture_output=True, text=True, check=True)
@@ -74,5 +77,25 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-def test_the_reference_is_current():
-    assert (ROOT / "docs/reference.md").read_text("utf-8") == reference.page()
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\]\(docs/(\w+\.md)\)", (ROOT / "README.md").read_text("utf-8").partition("## Manual")[2])
+    assert set(listed) == {page.name for page in ROOT.glob("docs/*.md")}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_source_files_that_a_page_names_exist(page):
+    paths = re.findall(r"`((?:algorithms|stream|tools|deploy|\.ci)/[\w./-]*)`", page.read_text("utf-8"))
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+@pytest.mark.parametrize(("name", "writer"), [("reference.md", commands), ("python.md", python)])
+def test_the_references_are_current(name, writer):
+    assert (ROOT / "docs" / name).read_text("utf-8") == writer.page()
+
+
+def test_the_python_reference_has_what_the_examples_import():
+    listed = set(re.findall(r"^### `(\w+)\(", python.page(), re.M))
+    code = "".join(each.values[0] for each in examples("python"))
+    names = re.findall(r"\w+", " ".join(re.findall(r"^from hydrotone\.\w+\S* import (.*)", code, re.M)))
+    names += re.findall(r"\b(?:sbl|rtfm)\.(\w+)\(", code)
+    assert {name for name in names if not name.isupper()} - {"sbl", "rtfm"} <= listed

@@ -1,4 +1,4 @@
-"""The stages, and all that a stage of another package needs. See docs/development.md."""
+"""The stages, and all that a stage of another package needs. See docs/stages.md."""
 
 from hydrotone.stream.core.kind import Gram, Kind, Shape, Table
 from hydrotone.stream.core.message import Message

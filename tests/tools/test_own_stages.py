@@ -24,7 +24,7 @@ def env(tmp_path_factory):
 
 
 def test_the_manual_shows_the_example_as_it_is():
-    assert (EXAMPLE / "hydrotone_crowd.py").read_text("utf-8") in (ROOT / "docs/development.md").read_text("utf-8")
+    assert (EXAMPLE / "hydrotone_crowd.py").read_text("utf-8") in (ROOT / "docs/stages.md").read_text("utf-8")
 
 
 def test_a_stage_is_published_stored_exported_and_drawn(tmp_path, env):

@@ -53,7 +53,3 @@ def _command(context: click.Context) -> str:
     text += "\n" * bool(options) + "".join(f"- `{names}`: {' '.join(what.split())}\n" for names, what in options)
     within = command.commands.items() if isinstance(command, click.Group) else ()
     return "\n".join([text, *(_command(click.Context(each, context, name)) for name, each in within)])
-
-
-if __name__ == "__main__":
-    click.echo(page(), nl=False)

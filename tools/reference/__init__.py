@@ -1,0 +1,1 @@
+"""Writes the two pages of the manual that are made from the code."""
