@@ -11,6 +11,8 @@ ComplexArray = NDArray[np.complexfloating[Any, Any]]
 IntArray = NDArray[np.integer[Any]]
 BoolArray = NDArray[np.bool_]
 
+HANN_BANDWIDTH_CELLS = 1.5  # of noise, in cells of 1 / window
+
 
 def as_channels(audio: ArrayLike) -> Array:
     """View `audio` as samples by channels; one-dimensional input is one channel."""

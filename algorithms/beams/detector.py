@@ -20,9 +20,9 @@ from hydrotone.algorithms.beams.listener import Listeners
 from hydrotone.algorithms.beams.lookout import Lookout
 from hydrotone.algorithms.beams.picture import Painter
 from hydrotone.algorithms.beams.plan import MOST_LISTENERS, SEARCH_EVERY, Plan
-from hydrotone.algorithms.beams.record import take_record
+from hydrotone.algorithms.beams.record import Record, take_record
 from hydrotone.algorithms.beams.sources import SourceTracker
-from hydrotone.algorithms.beams.survey import Survey
+from hydrotone.algorithms.beams.survey import Picture, Sighting, Survey
 from hydrotone.algorithms.bearings import Beamformer
 from hydrotone.algorithms.detect.detector import Detector, Tuning, Window
 from hydrotone.algorithms.detect.lofar import LongSpectra
@@ -30,7 +30,6 @@ from hydrotone.algorithms.detect.measurement import Lines, Measurement
 from hydrotone.algorithms.ignore import Ignored
 from hydrotone.algorithms.resample.layout import Layout
 
-_SURVEY_CHORES = 5
 # The false alarms are shared out: half to the mean, and a quarter each to the fan and to all the steered beams.
 _MEAN_SHARE, _FAN_SHARE, _LISTENER_SHARE = 0.5, 0.25, 0.25 / MOST_LISTENERS
 
@@ -65,11 +64,13 @@ class ArrayDetector:
         """As `Detector.push`."""
         for window in self.mean.push(tick, samples, int(good.sum())):
             plan, long = self._wanted.plan, self.mean.long_spectra
-            if not (plan and long and long.is_whole and good.sum() > 1):
-                self._beams = None
-            elif window.lofar and not (self._beams and self._beams.field.long is long):
+            can_search, last = long and long.is_whole and good.sum() > 1, None
+            if self._beams and not (can_search and self._beams.field.long is long):
+                last, self._beams = self.finish(), None
+            if plan and long and can_search and window.lofar and not self._beams:
                 self._beams = _Beams(self._layout, self._wanted, plan, self.mean, long)
-            yield self._beams.add_to(window, good) if self._beams else (window, None)
+            with_beams, survey = self._beams.add_to(window, good) if self._beams else (window, None)
+            yield with_beams, last or survey
 
     def finish(self) -> Survey | None:
         """The survey that was under way when the audio ended."""
@@ -85,12 +86,15 @@ class _Beams:
         self._lookout = Lookout(field, self._former, wanted.sources)
         self._painter: Painter | None = None
         self._envelopes = wanted.envelope_hz and Envelopes(field, wanted.envelope_hz)
-        self._search_strides = SEARCH_EVERY * mean.long_strides
+        self._search_strides, self._search_s = SEARCH_EVERY * mean.long_strides, SEARCH_EVERY * long.step_s
         tuning = _share(wanted.tuning, _LISTENER_SHARE)
         self._listeners = Listeners(layout, tuning, wanted.numbers, mean, self._search_strides)
         self._chores: deque[Callable[[], Survey | None]] = deque()
         self._mean_lines = Lines([], [])
         self.record_db: RealArray | None = None
+        self._record: Record  # these three pass from chore to chore of a survey
+        self._sources: list[Sighting]
+        self._picture: Picture
 
     def add_to(self, window: Window, good: BoolArray) -> tuple[Window, Survey | None]:
         strides_left = self._mean.long_strides - (window.tick + 1) % self._mean.long_strides
@@ -110,7 +114,7 @@ class _Beams:
     def do_chores(self, strides_left: int) -> Survey | None:
         """One stride's share. The last chore of a search gives its survey."""
         made = [self._chores.popleft()() for _ in range(math.ceil(len(self._chores) / strides_left))]
-        return made[-1] if made else None
+        return next(filter(None, made), None)
 
     def _plan_chores(self, tick: int, good: BoolArray) -> None:
         end_s, lane = float((tick + 1) * self._layout.hop / self._layout.rate), self._lane
@@ -118,29 +122,40 @@ class _Beams:
         self._chores += [partial(self.field.renew, good, is_search), partial(lane.step, end_s, is_search)]
         if is_search:
             self._chores += [partial(lane.seek, fan, end_s) for fan in lane.fans]
-            survey = self._survey(end_s)
-            self._chores += [partial(next, survey)] * _SURVEY_CHORES
+            self._chores += [self._take_record, partial(self._find_sources, end_s), self._steer, self._paint]
+            self._chores.append(partial(self._survey, end_s))
 
     def _heard(self, end_s: float) -> list[Measurement]:
         lines = self._mean.still_heard([line.long for line in self._lane.lines], end_s)
         return merging.without_echoes(lines, self._mean_lines)
 
-    def _survey(self, end_s: float) -> Iterator[Survey | None]:
-        """It pauses between its `_SURVEY_CHORES`."""
-        field, wanted, step_s = self.field, self._wanted, SEARCH_EVERY * self.field.long.step_s
-        record = take_record(field, self._former)
-        self.record_db = record.broadband_db
-        yield None
-        lines = [line for line in self._heard(end_s) if not wanted.ignored.covers(line.frequency_hz)]
-        sources = self._lookout.look(end_s - field.long.window_s / 2, step_s, record, lines)
-        yield None
-        self._listeners.steer(field, sources, field.modes.over_noise_db(record.blocks))
-        yield None
-        self._painter = self._painter or Painter(field, self._former, self._lane)
-        picture = self._painter.paint(record)
-        yield None
-        envelopes = self._envelopes.of(sources, step_s) if self._envelopes else {}
-        yield Survey(end_s, field.long.window_s, step_s, picture, sources, wanted.envelope_hz, envelopes)
+    def _take_record(self) -> None:
+        self._record = take_record(self.field, self._former)
+        self.record_db = self._record.broadband_db
+
+    def _find_sources(self, end_s: float) -> None:
+        lines = [line for line in self._heard(end_s) if not self._wanted.ignored.covers(line.frequency_hz)]
+        self._sources = self._lookout.look(end_s - self.field.long.window_s / 2, self._search_s, self._record, lines)
+
+    def _steer(self) -> None:
+        self._listeners.steer(self.field, self._sources, self.field.modes.over_noise_db(self._record.blocks))
+
+    def _paint(self) -> None:
+        self._painter = self._painter or Painter(self.field, self._former, self._lane)
+        self._picture = self._painter.paint(self._record)
+
+    def _survey(self, end_s: float) -> Survey:
+        return Survey(
+            end_s=end_s,
+            span_s=self.field.long.window_s,
+            step_s=self._search_s,
+            good_channels=int(self.field.good.sum()),
+            is_crowded=self._lane.is_full,
+            picture=self._picture,
+            sources=self._sources,
+            envelope_hz=self._wanted.envelope_hz,
+            envelopes=self._envelopes.of(self._sources, self._search_s) if self._envelopes else {},
+        )
 
 
 def _share(tuning: Tuning, share: float) -> Tuning:

@@ -15,7 +15,7 @@ from hydrotone.algorithms.beams.plan import SEARCH_EVERY, Plan
 from hydrotone.algorithms.detect.lofar import summed_power
 from hydrotone.algorithms.detect.spectra import NOISE_SPECTRA, looks_in
 
-MOST_LINES = 500  # which take an eighth of a core. Any more are left to the mean over the channels
+MOST_LINES = 500  # which take an eighth of a core. Any more are found only if the mean over the channels hears them
 _FAINTEST_TWIN = 0.01  # of a line's power: errors of gain and position leave about this much of it in other beams
 _SHADOW = 0.1  # of a new line's power: a known one with less than this at its frequency cannot be its cause
 _TWIN_SPECTRA = 5  # in which the known line has been cancelled, before another may start beside it
@@ -37,6 +37,10 @@ class BeamLane:
         self._beams = max(len(fan.slownesses) for fan in self.fans)
         self.lines: list[BeamLine] = []
 
+    @property
+    def is_full(self) -> bool:
+        return len(self.lines) >= MOST_LINES
+
     def step(self, end_s: float, will_seek: bool) -> None:
         """Take the field's newest spectra. At every `SEARCH_EVERY`th step, `seek` in each of the fans must follow."""
         self._follow(end_s)
@@ -47,7 +51,7 @@ class BeamLane:
 
     def seek(self, fan: Fan, end_s: float) -> None:
         for find in fan.seek(self._whitened):
-            if len(self.lines) >= MOST_LINES:
+            if self.is_full:
                 break
             if self._is_new(find) and (line := BeamLine(next(self._numbers), self._field, find, end_s)).is_there:
                 self.lines.append(line)

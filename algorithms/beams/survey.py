@@ -36,7 +36,14 @@ class Survey(NamedTuple):
     end_s: float  # of its long window
     span_s: float
     step_s: float  # until the next
+    good_channels: int
+    is_crowded: bool  # the beams follow as many lines as they may, and take up no more
     picture: Picture
     sources: list[Sighting]
     envelope_hz: tuple[float, float] | None
     envelopes: dict[int, RealArray]  # by source: of the middle `step_s` of the window
+
+    @property
+    def envelope_lag_s(self) -> float:
+        """From the end of the envelopes to `end_s`."""
+        return (self.span_s - self.step_s) / 2

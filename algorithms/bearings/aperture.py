@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike
 from hydrotone.algorithms.arrays import RealArray
 
 UP = np.array([0.0, 0.0, 1.0])
+_THIN = 0.1  # of its length: a narrower array is a line
+_THICK = 0.15  # of its length: a flatter array cannot tell up from down
 
 
 def toward(bearing_deg: ArrayLike, elevation_deg: ArrayLike) -> RealArray:
@@ -30,8 +32,8 @@ class Aperture:
         moments = centred.T @ centred / len(centred)
         variances, axes = np.linalg.eigh(moments)
         self.thickness_m, self.width_m, self.length_m = np.sqrt(np.maximum(variances, 0))  # rms, along the axes
-        self.vertical = bool(self.width_m < 0.1 * self.length_m and axes[2, 2] ** 2 > 0.5)
-        self.solid = bool(self.thickness_m > 0.15 * self.length_m)
+        self.vertical = bool(self.width_m < _THIN * self.length_m and axes[2, 2] ** 2 > 0.5)
+        self.solid = bool(self.thickness_m > _THICK * self.length_m)
 
         east, north = np.linalg.eigh(moments[:2, :2])[1][:, 0]
         # North wins unless broadside is within 30 degrees of east, so that no usual layout lies on the boundary.

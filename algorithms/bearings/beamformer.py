@@ -7,13 +7,14 @@ import numpy as np
 
 from hydrotone.algorithms.arrays import BoolArray, ComplexArray, RealArray
 from hydrotone.algorithms.bearings.aperture import Aperture, toward
-from hydrotone.algorithms.bearings.search import Wavefront, search
+from hydrotone.algorithms.bearings.search import UNSEEN_RAD, Wavefront, search
 from hydrotone.algorithms.bearings.verdict import Direction, Verdict
 from hydrotone.algorithms.ignore import MAINS
 
 _RECORD_CHANNELS = 128  # more would make beams that fall between the record's directions
 _RECENT_PATTERNS = 20
 _RECORD_BUDGET = 3_000_000  # bins x directions x channels
+_STRAIGHT = 0.05  # of the spacing: at half a wavelength, a bend this deep moves the phases by under `UNSEEN_RAD`
 _HUM_VARIANCE = 0.002  # rad^2: like amplifiers differ by a few degrees
 
 
@@ -38,7 +39,7 @@ class Beamformer:
         links_m = np.maximum(whole.links_m(), 1e-3)
         self.alias_hz = float(sound_speed / (2 * links_m.max()))
         self.axis = "elevation" if whole.vertical else "bearing"
-        self.mirror = bool(not whole.vertical and whole.depth_m < 0.05 * np.median(links_m))
+        self.mirror = bool(not whole.vertical and whole.depth_m < _STRAIGHT * np.median(links_m))
         self.first_deg, self.step_deg = (-90.0 if whole.vertical else 0.0), 1.0
         self.beyond_ends: Literal["clip", "wrap"] = "clip" if whole.vertical else "wrap"
         if whole.vertical:
@@ -72,7 +73,7 @@ class Beamformer:
         if lobes is None:
             lobes = search(aperture, wave, wavenumber, sphere=False)
             # Most sources lie near the horizon, and a flat array measures them best if that is assumed.
-            if lobes and wavenumber * aperture.width_m > 0.2 and verdict.leaves_room(lobes):
+            if lobes and wavenumber * aperture.width_m > UNSEEN_RAD and verdict.leaves_room(lobes):
                 free = search(aperture, wave, wavenumber, sphere=True)
                 if free and free.fit.max() - lobes.fit.max() > verdict.margin(free):
                     lobes = free

@@ -16,7 +16,10 @@ _GRID_BUDGET = 150_000  # directions x channels: past it, the grid uses only the
 _MOST_DIRECTIONS = 40_000
 _FEWEST_CHANNELS = 12
 _MOST_LOBES = 12
-_THIN = 0.1
+_THIN = 0.1  # of the array's spread, across the mirror plane: with less, a lobe and its image are one lobe
+UNSEEN_RAD = 0.2  # rms phase along one axis of the array: less is lost among the hydrophones' errors
+_OFF_GRID = 0.55  # the least share of a lobe's fit that its best grid point may have
+_FINE_RAD = 0.02  # of phase across the array: a step that changes less ends the climb
 _LOBE_RAD = 1.5  # rms phase difference across the array between directions in different lobes
 
 
@@ -83,7 +86,7 @@ def search(aperture: Aperture, wave: Wavefront, wavenumber: float, sphere: bool)
     else:
         plane = np.array([aperture.front, aperture.along])
         grid, mirror, fixed = _circle(size) @ plane.astype(np.float32), aperture.front, aperture.pole
-    if wavenumber * (aperture.thickness_m if sphere else aperture.depth_m) < 0.2:
+    if wavenumber * (aperture.thickness_m if sphere else aperture.depth_m) < UNSEEN_RAD:
         grid = grid[grid @ mirror > -1 / steps_per_rad[channels - 1]]  # the other half looks the same
 
     part = wave.middle(channels)
@@ -99,7 +102,7 @@ def search(aperture: Aperture, wave: Wavefront, wavenumber: float, sphere: bool)
 
 def _peaks(grid: RealArray, fit: RealArray, moments: RealArray) -> RealArray:
     """The best point of each lobe that could turn out highest once off the grid."""
-    high = fit >= 0.55 * fit.max()
+    high = fit >= _OFF_GRID * fit.max()
     grid = grid[high][np.argsort(-fit[high])]
     peaks: list[RealArray] = []
     while len(grid) and len(peaks) < _MOST_LOBES:
@@ -124,7 +127,7 @@ def _climb(wave: Wavefront, directions: RealArray, fixed: RealArray, steps: int)
         step = np.linalg.solve(tangent @ moments @ tangent + damping, tangent @ slope[:, :, None])[:, :, 0]
         directions = directions + step
         directions /= np.sqrt((directions**2).sum(axis=1, keepdims=True))
-        if np.abs(step).max() * max(length, 10) < 0.02:
+        if np.abs(step).max() * max(length, 10) < _FINE_RAD:
             break
     return directions
 

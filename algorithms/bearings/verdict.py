@@ -15,6 +15,9 @@ _PHASE_VARIANCE = 0.005  # rad^2: hydrophones and their positions are never trus
 _LEAST_MARGIN = 0.02  # of fit: errors that channels share do not average out, however many there are
 _CHANCE = 0.003  # that random phases pass for a plane wave, given enough channels
 _ENOUGH_FIT = 0.8  # with few channels, no fit is beyond chance
+_AS_SUPPORTED = 0.85  # of the most power lately toward any rival: within this, the fit decides
+_OTHER_SIDE_RAD = np.radians(3)  # a mirror image that is nearer is the same direction
+_FLAT = 0.01  # of the array's spread, across the mirror plane: with less, no fit tells the two sides apart
 WORST_ERROR_RAD = np.radians(15)
 
 
@@ -66,12 +69,12 @@ class Verdict:
     def _choose(self, lobes: Lobes, support: RealArray) -> tuple[RealArray, Ambiguity]:
         rivals = lobes.fit >= lobes.fit.max() - self.margin(lobes)
         side = lobes.directions @ lobes.mirror
-        supported = rivals & (support >= 0.85 * support[rivals].max())
+        supported = rivals & (support >= _AS_SUPPORTED * support[rivals].max())
         best = np.argmax(supported * (lobes.fit + 1e-3 * np.abs(side)))
         direction, apart = lobes.directions[best], lobes.apart(lobes.directions[best])
 
-        images = rivals & ~apart & (side * side[best] < 0) & (lobes.directions @ direction < np.cos(np.radians(3)))
-        flat = lobes.depth_share() < min(0.01, _LEAST_MARGIN / 4 / np.trace(lobes.moments))
+        images = rivals & ~apart & (side * side[best] < 0) & (lobes.directions @ direction < np.cos(_OTHER_SIDE_RAD))
+        flat = lobes.depth_share() < min(_FLAT, _LEAST_MARGIN / 4 / np.trace(lobes.moments))
         if side[best] < 0 and images.any():
             direction = lobes.directions[np.argmax(lobes.fit * images)]
         elif side[best] < 0 and flat:

@@ -7,12 +7,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from hydrotone.algorithms.arrays import ComplexArray, RealArray
+from hydrotone.algorithms.arrays import HANN_BANDWIDTH_CELLS, ComplexArray, RealArray
 from hydrotone.algorithms.detect.background import Background
 from hydrotone.algorithms.detect.errors import HANN, UNTAPERED, error_cells
 from hydrotone.algorithms.detect.grid import Grid
 from hydrotone.algorithms.detect.measurement import Measurement
-from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, flank, hann_peaks
+from hydrotone.algorithms.detect.peaks import flank, hann_peaks
 from hydrotone.algorithms.detect.sbl_lines import SblLine, width_cells
 from hydrotone.algorithms.resample.layout import Layout
 from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE

@@ -13,14 +13,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.fft import fft
 
-from hydrotone.algorithms.arrays import ComplexArray, RealArray, hann
+from hydrotone.algorithms.arrays import HANN_BANDWIDTH_CELLS, ComplexArray, RealArray, hann
 from hydrotone.algorithms.detect import candidates, lofar
 from hydrotone.algorithms.detect.background import Background, BackgroundModel
 from hydrotone.algorithms.detect.grid import Grid
 from hydrotone.algorithms.detect.long_lane import LongLane
 from hydrotone.algorithms.detect.long_line import LongLine
 from hydrotone.algorithms.detect.measurement import Lines, Measurement
-from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS
 from hydrotone.algorithms.detect.sbl_lines import PURE_WINDOWS, SblLines
 from hydrotone.algorithms.detect.short_lane import ShortLane
 from hydrotone.algorithms.history import History
@@ -88,6 +87,7 @@ class Detector:
         self._taper = (hann(layout.size) * 2 / hann(layout.size).sum()).astype(np.float32)
         self._newest = np.zeros((channels, self._grid.size), np.complex64)
         self._model: BackgroundModel
+        self._poorest: WarmSolver  # the one with the fewest looks
         self._forget()
 
     def push(self, tick: int, samples: ComplexArray, good_channels: int) -> Iterator[Window]:
@@ -181,8 +181,8 @@ class Detector:
             shown = Spectrum(power, floor, self.long_spectra.grid.step_hz, span_s)
             if "lofar" in self._tuning.methods:
                 self._long.step(end_s)
-        self._looks = min(solver.looks for solver in self._solvers)
-        self._background = self._model.under(density, _tapered(self._looks))
+        self._poorest = min(self._solvers, key=lambda solver: solver.looks)
+        self._background = self._model.under(density, self._poorest.tapered_looks)
         self._set_floor(self._background.floor)
         return shown
 
@@ -195,22 +195,17 @@ class Detector:
         self._newest = grid.join(fft(windows[-1].T * self._taper, layout.points, overwrite_x=True))
         self._recent.append(lofar.summed_power(self._newest))
         scene = candidates.Scene(grid, layout.cell_hz, end_s, self._background, self._newest, self._recent[-1])
-        lines, peaks = [], []
+        lines, peaks, looks = [], [], self._poorest.looks
         if "sbl" in methods:
-            excess = grid.spread(candidates.least_excess(self._looks * self._background.channels))
+            excess = grid.spread(candidates.least_excess(looks * self._background.channels))
             own = zip(self._solvers, gamma, self._noise, excess, windows.transpose(2, 0, 1, 3), strict=True)
-            lines = candidates.from_sbl(scene, layout, [SblLines(*each).find() for each in own], span_s, self._looks)
+            lines = candidates.from_sbl(scene, layout, [SblLines(*each).find() for each in own], span_s, looks)
             peaks = candidates.from_peaks(scene, self._recent[-1], 1 / layout.cell_hz, 1)
         elif "fft" in methods:
-            lines = candidates.from_peaks(scene, mean, span_s, _tapered(self._looks))
+            lines = candidates.from_peaks(scene, mean, span_s, self._poorest.tapered_looks)
         return Lines(self._in_band(self._short.step(end_s, lines, peaks)), self.still_heard(self._long.lines, end_s))
 
     def _in_band(self, lines: list[Measurement]) -> list[Measurement]:
         layout = self._layout
         low_hz = max(layout.low_hz - _EDGE_CELLS * layout.cell_hz, _LOWEST_CELLS * layout.cell_hz)
         return [line for line in lines if low_hz <= line.frequency_hz <= layout.high_hz + _EDGE_CELLS * layout.cell_hz]
-
-
-def _tapered(looks: float) -> float:
-    """Overlapping windows are worth more under a taper."""
-    return 1 + HANN_BANDWIDTH_CELLS * (looks - 1)

@@ -126,28 +126,35 @@ def _advance(odds: RealArray, slopes: RealArray, gains: RealArray, births: float
     tile = min(points, _TILE)
     turned, total = np.zeros((states, tile + 2 * margin), np.float32), np.zeros(points, np.float32)
     for first in range(0, points, tile):
-        count, ahead = min(tile, points - first), min(tile + margin, points - first)
-        for state in range(states):
-            row, below, above = turned[state], max(state - 1, 0), min(state + 1, states - 1)
-            for i in range(margin):  # the odds behind this tile have been replaced, but their turned ones are here
-                row[i] = row[tile + i] if first else 0
-            own, lower, upper, into = odds[state, first:], odds[below, first:], odds[above, first:], row[margin:]
-            rising, falling = _turning(below, steps), _turning(above, steps)
-            staying = np.float32(1 - 2 * _turning(state, steps))
-            for i in range(ahead):
-                into[i] = staying * own[i] + rising * lower[i] + falling * upper[i]
-            for i in range(ahead, len(into)):
-                into[i] = 0
+        _turn(odds, first, steps, turned, tile, margin)
         for state in range(states):
             whole = int(np.floor(slopes[state]))
             part = np.float32(slopes[state] - whole)
             born = np.float32(births * (_STEADY_SHARE if state == _STEADY else (1 - _STEADY_SHARE) / (states - 1)))
             near, far = turned[state, margin - whole :], turned[state, margin - whole - 1 :]
             into, gain, summed = odds[state, first:], gains[first:], total[first:]
-            for i in range(count):
+            for i in range(min(tile, points - first)):
                 into[i] = (near[i] + part * (far[i] - near[i]) + born) * gain[i]
                 summed[i] += into[i]
     return total
+
+
+@kernel
+def _turn(odds: RealArray, first: int, steps: int, turned: RealArray, tile: int, margin: int) -> None:
+    """Let paths change their slope, in the tile that begins at `first` and a `margin` each side of it."""
+    states, points = odds.shape
+    ahead = min(tile + margin, points - first)
+    for state in range(states):
+        row, below, above = turned[state], max(state - 1, 0), min(state + 1, states - 1)
+        for i in range(margin):  # the odds behind this tile have been replaced, but their turned ones are here
+            row[i] = row[tile + i] if first else 0
+        own, lower, upper, into = odds[state, first:], odds[below, first:], odds[above, first:], row[margin:]
+        rising, falling = _turning(below, steps), _turning(above, steps)
+        staying = np.float32(1 - 2 * _turning(state, steps))
+        for i in range(ahead):
+            into[i] = staying * own[i] + rising * lower[i] + falling * upper[i]
+        for i in range(ahead, len(into)):
+            into[i] = 0
 
 
 @kernel

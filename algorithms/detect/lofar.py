@@ -5,10 +5,9 @@ import math
 import numpy as np
 from scipy.fft import fft
 
-from hydrotone.algorithms.arrays import ComplexArray, RealArray, hann
+from hydrotone.algorithms.arrays import HANN_BANDWIDTH_CELLS, ComplexArray, RealArray, hann
 from hydrotone.algorithms.detect.grid import Grid
 from hydrotone.algorithms.detect.noise import floor_under, independent_channels
-from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS
 from hydrotone.algorithms.detect.spectra import Spectra, looks_in
 from hydrotone.algorithms.resample.layout import Layout
 from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE

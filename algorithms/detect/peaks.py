@@ -7,7 +7,6 @@ import numpy as np
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.algorithms.jit import kernel
 
-HANN_BANDWIDTH_CELLS = 1.5
 _LOBE_CURVATURE = 2.62  # of the natural log of a Hann lobe's power, over a quarter of a cell each side, in cells
 _MOST_WIDENING = 1.8  # by a sweep of 20 Hz a second in a window of 0.5 s
 _SIDE_LOBE_MARGIN = 4.0  # those of two lines can add in phase

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hydrotone.algorithms.arrays import RealArray
-from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS, hann_leak
+from hydrotone.algorithms.arrays import HANN_BANDWIDTH_CELLS, RealArray
+from hydrotone.algorithms.detect.peaks import hann_leak
 from hydrotone.algorithms.jit import kernel
 
 SHAPE_SPECTRA = 24  # the fewest in which a wide line's speckle has evened out

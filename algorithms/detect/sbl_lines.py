@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hydrotone.algorithms.arrays import BoolArray, ComplexArray, IntArray, RealArray
+from hydrotone.algorithms.arrays import HANN_BANDWIDTH_CELLS, BoolArray, ComplexArray, IntArray, RealArray
 from hydrotone.algorithms.detect.gamma import clusters
-from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS
 from hydrotone.algorithms.detect.refine import Refined, refine
 from hydrotone.algorithms.jit import kernel
 from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE, inverse_column
@@ -15,13 +14,14 @@ from hydrotone.algorithms.sbl.warm import WarmSolver
 
 PURE_WINDOWS = 5  # how many separate windows the test of purity looks back
 _PURE = 0.8  # of its power; a part of a wide line has about a third
-_CLOSEST_PAIR_CELLS = 0.15
+_CLOSEST_PAIR_CELLS = 0.15  # two halves that end nearer have run into one line
 _LEFT_BY_A_PAIR = 0.1  # of the width of the one line; a line that is wide or has just begun leaves more
 _LEAKAGE = 1.6  # a line this much stronger than the tapered spectrum allows is a leak from elsewhere
-_MOST_LINES_A_CELL = 0.4
+_MOST_LINES_A_CELL = 0.4  # with more, a joint fit has too few samples for each
+_IN_GAMMA = 0.8  # of the least power worth measuring: gamma falls a little short of a line's power
 _WIDEST_LINE_CELLS = 0.75  # half-power width of the line whose skirt is allowed for
 _CORE_CELLS, _SKIRT_CELLS = 1.5, 5.0
-_OVER_SKIRT = 4.0
+_OVER_SKIRT = 4.0  # what an impure line must have, over the skirts of louder ones
 
 
 @dataclass(slots=True)
@@ -54,7 +54,7 @@ class SblLines:
     def find(self) -> list[SblLine]:
         points, size, covariance = self._points, self._size, self._solver.covariance.matrix
         found = clusters(
-            self._gamma, self._noise * self._excess * (0.8 / size), points / size, int(_MOST_LINES_A_CELL * size)
+            self._gamma, self._noise * self._excess * (_IN_GAMMA / size), points / size, int(_MOST_LINES_A_CELL * size)
         )
         if not len(found):
             return []
@@ -77,12 +77,10 @@ class SblLines:
         self, lines: list[SblLine | None], single: Refined, halves: RealArray, wide: BoolArray, excess: RealArray
     ) -> None:
         """Replace a line by two wherever two explain its width, and each is a line in its own right."""
-        cells_apart = abs(single.radians - single.radians[:, None]) / self._cell + np.diag(np.full(len(wide), np.inf))
-        # A loud pair makes the lines around it look wide too, and leaves crumbs of gamma at its sides.
-        split = wide & (single.spread > (wide * single.spread / np.maximum(cells_apart, 1) ** 2).max(axis=1) / 2)
-        crumbs = (cells_apart[:, split] < _CORE_CELLS).any(axis=1) & [line is None for line in lines]
-        parents = np.repeat(np.arange(len(split)), 1 + split - crumbs)
-        start, lower = single.radians[parents], np.flatnonzero(parents[1:] == parents[:-1])
+        split, crumbs = self._to_split(lines, single, wide)
+        parents = np.repeat(np.arange(len(lines)), np.where(split, 2, np.where(crumbs, 0, 1)))
+        lower = np.flatnonzero(parents[1:] == parents[:-1])  # the first of each pair
+        start = single.radians[parents]
         start[lower], start[lower + 1] = halves[split].T
         double = self._refine(start, 1 + excess.min())
         apart = np.diff(double.radians)[lower] > _CLOSEST_PAIR_CELLS * self._cell
@@ -95,6 +93,17 @@ class SblLines:
                 first.whole = second.whole = lines[parents[k]]
                 lines[parents[k]] = first
                 lines.append(second)
+
+    def _to_split(self, lines: list[SblLine | None], single: Refined, wide: BoolArray) -> tuple[BoolArray, BoolArray]:
+        """Which to try as pairs, and which to drop meanwhile.
+
+        A loud pair makes the lines around it look wide too, and leaves crumbs of gamma at its sides.
+        """
+        cells_apart = abs(single.radians - single.radians[:, None]) / self._cell
+        np.fill_diagonal(cells_apart, np.inf)
+        from_others = (wide * single.spread / np.maximum(cells_apart, 1) ** 2).max(axis=1)
+        split = wide & (single.spread > from_others / 2)
+        return split, (cells_apart[:, split] < _CORE_CELLS).any(axis=1) & [line is None for line in lines]
 
     def _lines(self, refined: Refined, paired: BoolArray) -> list[SblLine | None]:
         amplitudes = refined.weights.conj().astype(np.complex64) @ self._windows

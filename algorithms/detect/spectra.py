@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from hydrotone.algorithms.arrays import IntArray, RealArray
+from hydrotone.algorithms.arrays import HANN_BANDWIDTH_CELLS, IntArray, RealArray
 from hydrotone.algorithms.detect.noise import COARSE, Noise
-from hydrotone.algorithms.detect.peaks import HANN_BANDWIDTH_CELLS
 from hydrotone.algorithms.detect.profiles import Ring
 from hydrotone.algorithms.jit import kernel
 

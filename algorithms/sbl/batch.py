@@ -58,13 +58,14 @@ def estimate(
     variance, done = 0.0, 0
     if energy and sources is None:
         variance = _median_variance(fold(covariance, scale, hann(size), points, folded), count)
-        done, _, _ = iterate(folded, gamma, np.full(len(gamma), variance), points, iterations, tolerance, 0.0, 0)
+        noise = np.full(len(gamma), variance)
+        done, _, _ = iterate(folded, gamma, noise, points, iterations, tolerance, calm=0.0, peaks=0)
     elif energy and sources is not None:
         residual = _Residual(_square_root(snapshots, covariance), scale, points, int(sources))
         variance, settled = residual.variance(gamma), False
         while done < iterations and not settled:
-            noise = np.full(len(gamma), variance)
-            more, settled, _ = iterate(folded, gamma, noise, points, iterations - done, tolerance, 0.0, int(sources))
+            noise, left = np.full(len(gamma), variance), iterations - done
+            more, settled, _ = iterate(folded, gamma, noise, points, left, tolerance, calm=0.0, peaks=int(sources))
             variance, done = residual.variance(gamma), done + more
     return Fit(np.arange(len(gamma)) * rate / points, gamma * energy, variance * energy, done, snapshots, points)
 

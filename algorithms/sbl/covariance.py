@@ -5,7 +5,7 @@ import numpy as np
 from hydrotone.algorithms.arrays import Array, RealArray
 from hydrotone.algorithms.jit import kernel
 from hydrotone.algorithms.sbl.fit import in_double
-from hydrotone.algorithms.vectors import REALS, aligned_rows, load, load_upwards, mirrored, repeated, store, width
+from hydrotone.algorithms.sbl.vectors import REALS, aligned_rows, load, load_upwards, mirrored, repeated, store, width
 
 _LONGEST_RUN = 4096  # windows between two fresh sums
 _LOUD = 1e4  # a fresh sum follows when something this much louder than the rest has left

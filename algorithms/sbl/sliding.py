@@ -85,7 +85,7 @@ class Sliding:
         solver, end = self._solver, self._history.count
         noise = power = solver.periodogram
         if solver.energy:
-            looks, least = (1 + 1.5 * (solver.looks - 1)) * self._channels, LEAST_NOISE * solver.energy
+            looks, least = solver.tapered_looks * self._channels, LEAST_NOISE * solver.energy
             noise = noise_floor(power, self.points / self.size, looks, window.dtype.kind == "c", least)
         gamma, iterations = solver.solve(noise, self._iterations)
         return WindowFit(

@@ -21,7 +21,7 @@ from rocket_fft import good_size
 
 from hydrotone.algorithms.arrays import Array, ComplexArray, IntArray, RealArray
 from hydrotone.algorithms.jit import kernel
-from hydrotone.algorithms.vectors import (
+from hydrotone.algorithms.sbl.vectors import (
     REALS,
     aligned_rows,
     load,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hydrotone.algorithms.arrays import Array, RealArray, hann
+from hydrotone.algorithms.arrays import HANN_BANDWIDTH_CELLS, Array, RealArray, hann
 from hydrotone.algorithms.jit import kernel
 from hydrotone.algorithms.sbl.covariance import SlidingCovariance
 from hydrotone.algorithms.sbl.toeplitz import LEAST_NOISE, empty_fold, fold, iterate
@@ -37,6 +37,11 @@ class WarmSolver:
         """The samples behind a fit."""
         return int(self._size + (len(self.covariance.energies) - 1) * self._hop)
 
+    @property
+    def tapered_looks(self) -> float:
+        """What `periodogram` is worth: overlapping windows share less under a taper."""
+        return 1 + HANN_BANDWIDTH_CELLS * (self.looks - 1)
+
     def push(self, window: Array) -> None:
         self.covariance.push(window)
         self._fold()
@@ -51,7 +56,7 @@ class WarmSolver:
             return np.zeros_like(self._gamma), 0
         noise = _lift(self._gamma, noise, self.energy, self._points)
         calm = 1 + _CALM / (max(iterations - 1, 1) * math.sqrt(self.looks * self._channels))
-        done, _, growth = iterate(self._folded, self._gamma, noise, self._points, iterations, _TOLERANCE, calm, 0)
+        done, _, growth = iterate(self._folded, self._gamma, noise, self._points, iterations, _TOLERANCE, calm, peaks=0)
         gamma = self._gamma * self.energy
         _coast(self._gamma, growth, calm, min(iterations - done, _MOST_COASTED))
         return gamma, done

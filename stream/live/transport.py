@@ -23,6 +23,7 @@ from hydrotone.stream.net.bodies import typed
 from hydrotone.stream.net.client import connect
 from hydrotone.stream.net.doorman import Doorman, Rule
 from hydrotone.stream.settings import Settings
+from hydrotone.stream.settings.analysis import DEFAULT_BAND_HZ
 from hydrotone.stream.settings.source import is_live
 from hydrotone.stream.stages.registry import SOURCE, find_kind
 
@@ -36,7 +37,7 @@ RESULT_QUEUE_BYTES = 48 << 20
 
 def result_queue(settings: Settings) -> int:
     """How many results may wait for one reader. ZeroMQ counts messages, so wide bands get fewer."""
-    low, high = settings.band or (0, 1000)
+    low, high = settings.band or DEFAULT_BAND_HZ
     points = (high - low) / (settings.spacing or 1 / (4 * settings.window))
     return int(min(4000, max(100, RESULT_QUEUE_BYTES / (6 * points))))
 

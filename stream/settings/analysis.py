@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from hydrotone.stream.settings.base import Group
 
+DEFAULT_BAND_HZ = (0.0, 1000.0)  # or up to half the rate
 MAX_CHANNELS = 4096
 
 

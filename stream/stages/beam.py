@@ -19,9 +19,9 @@ from hydrotone.stream.stages.between import BEAM
 
 _LAG_S = 0.5  # audio is steered by lines this much older, so that it seldom waits for them
 _PATIENCE_S = 10.0  # past one window, the longest that audio waits for lines that were lost
-_STEADY_S = 2.0
-_TAKEOVER_DB = 3.0
-_HOLD_S = 5.0
+_STEADY_S = 2.0  # that a line must have lasted to be steered at, and led to take over
+_TAKEOVER_DB = 3.0  # more than like lines scatter by
+_HOLD_S = 5.0  # that the beam stays on a line that has faded
 
 
 class Target:

@@ -23,6 +23,7 @@ class Cells(NamedTuple):
 class Window:
     """What is known of a window beside its lines."""
 
+    band_hz: tuple[float, float]
     channels: list[int]
     good: BoolArray  # channels
     broadband_db: float  # the mean over the good channels, re a full-scale sine
@@ -50,7 +51,6 @@ class Tracks:
 class Surveyed:
     survey: Survey
     channels: list[int]
-    good_channels: int
 
 
 @dataclass

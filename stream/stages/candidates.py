@@ -20,8 +20,8 @@ from hydrotone.stream.core.taps import Band, End
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.base import Stage
 from hydrotone.stream.stages.between import BEARINGS_S, CANDIDATES, SURVEYED, Candidates, Cells, Surveyed, Window
-from hydrotone.stream.stages.limits import plan_beams, plan_layout
 from hydrotone.stream.stages.pace import is_due, start_of
+from hydrotone.stream.stages.planning import plan_beams, plan_layout
 from hydrotone.stream.stages.scaling import SpectrumScale, mean_db
 
 
@@ -82,9 +82,8 @@ class _Search:
         cells = None
         if settings.array and is_due(end_s, settings, BEARINGS_S):
             cells = Cells(*self._detector.mean.whitened_spectra())
-        seen = Window(
-            body.channels, body.good, mean_db(window.noise_power, good_channels), cells, self._detector.record_db
-        )
+        band_hz, level_db = (self._layout.low_hz, self._layout.high_hz), mean_db(window.noise_power, good_channels)
+        seen = Window(band_hz, body.channels, body.good, level_db, cells, self._detector.record_db)
         lines = window.lines and self._chosen(*(self._wanted(body, lane) for lane in window.lines))
         yield tap.derive(CANDIDATES, start_of(end_s, window.sbl.span_s), end_s, Candidates(seen, lines))
 
@@ -109,5 +108,5 @@ class _Search:
 
 
 def _surveyed(tap: Message[Band], survey: Survey) -> Message[Surveyed]:
-    end_s, body = round(survey.end_s, 9), Surveyed(survey, tap.body.channels, int(tap.body.good.sum()))
+    end_s, body = round(survey.end_s, 9), Surveyed(survey, tap.body.channels)
     return tap.derive(SURVEYED, start_of(end_s, survey.span_s), end_s, body)

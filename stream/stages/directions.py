@@ -9,10 +9,10 @@ from hydrotone.algorithms.arrays import decibels
 from hydrotone.algorithms.bearings import Beamformer, Direction, is_hum
 from hydrotone.stream.core.kinds import BEARINGS, Bearings
 from hydrotone.stream.core.message import Message
-from hydrotone.stream.inputs.geometry import read_positions
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.base import Stage
 from hydrotone.stream.stages.between import LOCATED, Cells, Tracks
+from hydrotone.stream.stages.planning import positions_of
 
 
 class DirectionStage(Stage):
@@ -20,15 +20,13 @@ class DirectionStage(Stage):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        assert settings.array is not None
-        self._positions = read_positions(settings.array)
         self._beamformer: Beamformer | None = None
         self._known: dict[int, Direction] = {}
 
     def process(self, message: Message[Tracks]) -> Iterator[Message[Any]]:
         body, window = message.body, message.body.window
         if self._beamformer is None:
-            self._beamformer = Beamformer(self._positions[np.array(window.channels) - 1], self.settings.sound_speed)
+            self._beamformer = Beamformer(positions_of(self.settings, window.channels), self.settings.sound_speed)
         for line, amplitudes in zip(body.lines, body.amplitudes, strict=True):
             if window.cells or line.track not in self._known:
                 heard = line.frequency_hz, amplitudes, window.good

@@ -1,53 +1,20 @@
 """Checks of the settings against the input, made before any audio flows."""
 
-import logging
 import math
-from functools import lru_cache
 
-import numpy as np
-
-from hydrotone.algorithms.beams.plan import MOST_LISTENERS, Plan
+from hydrotone.algorithms.beams.plan import MOST_LISTENERS
 from hydrotone.algorithms.detect.lofar import KEPT, WINDOWS
 from hydrotone.algorithms.resample.layout import Layout
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.inputs.calibration import read_calibration
 from hydrotone.stream.inputs.geometry import read_positions
 from hydrotone.stream.settings import Settings
-from hydrotone.stream.settings.analysis import MAX_CHANNELS
+from hydrotone.stream.settings.analysis import DEFAULT_BAND_HZ, MAX_CHANNELS
+from hydrotone.stream.stages.planning import plan_beams, plan_layout
 
-log = logging.getLogger(__name__)
-
-DEFAULT_BAND_HZ = (0.0, 1000.0)
 RATES_HZ = (50.0, 2e6)
 MAX_MEMORY_GB = 8.0
 MAX_RTFM_ROWS = 1_000_000
-
-
-def plan_layout(settings: Settings, band_hz: tuple[float, float]) -> Layout:
-    return Layout.plan(band_hz, settings.window, settings.stride, settings.spacing)
-
-
-def plan_beams(settings: Settings, channels: list[int], layout: Layout) -> Plan | None:
-    """None without an array, or if it is too large to search. `channels` are the input's numbers, from 1."""
-    plan = _plan(settings, channels, layout)
-    return plan if plan and plan.sectors else None
-
-
-def warn_of_missing_beams(settings: Settings, channels: list[int], layout: Layout) -> None:
-    if (plan := _plan(settings, channels, layout)) and plan.shortfall:
-        log.warning("%s", plan.shortfall)
-
-
-def _plan(settings: Settings, channels: list[int], layout: Layout) -> Plan | None:
-    if not settings.array or len(channels) < 2:
-        return None
-    positions = read_positions(settings.array)[np.array(channels) - 1]
-    return _plan_for(tuple(map(tuple, positions.tolist())), settings.sound_speed, layout)
-
-
-@lru_cache(1)  # the checks, the warning and the detector all ask
-def _plan_for(positions: tuple[tuple[float, ...], ...], sound_speed: float, layout: Layout) -> Plan:
-    return Plan.of(np.array(positions), sound_speed, layout)
 
 
 def checked_channels(settings: Settings, channels: int) -> list[int]:
@@ -79,8 +46,7 @@ def checked_layout(settings: Settings, rate: float, channels: list[int]) -> Layo
     if settings.rtfm and high - low > MAX_RTFM_ROWS * settings.rtfm_resolution:
         raise UserError(f"RTFM would have over {MAX_RTFM_ROWS:,} rows: narrow --band, or raise --rtfm-resolution")
     needed_gb = layout.count * _sub_band_bytes(settings, layout, len(channels)) / 1e9
-    plan = _plan(settings, channels, layout) if needed_gb <= MAX_MEMORY_GB else None
-    if plan and plan.sectors:
+    if needed_gb <= MAX_MEMORY_GB and (plan := plan_beams(settings, channels, layout)):
         needed_gb += (plan.bytes(layout) + MOST_LISTENERS * layout.count * _sub_band_bytes(settings, layout, 1)) / 1e9
     if needed_gb > MAX_MEMORY_GB:
         raise UserError(

@@ -12,7 +12,8 @@ from hydrotone.stream.stages.base import Stage
 from hydrotone.stream.stages.between import RHYTHM, Rhythm
 from hydrotone.stream.stages.demon import SpectraBySource
 
-_FIRST_S, _PERIOD_S = 3.0, 4.0
+_FIRST_S = 3.0  # of audio before the first spectrum
+_PERIOD_S = 4.0  # between spectra: a propeller changes slowly, and each costs time in the node that finds lines
 
 
 class RhythmStage(Stage):

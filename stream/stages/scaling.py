@@ -8,6 +8,7 @@ from scipy.fft import fft
 from scipy.ndimage import convolve1d, median_filter
 
 from hydrotone.algorithms.arrays import BoolArray, RealArray, decibels, hann
+from hydrotone.algorithms.detect import lofar
 from hydrotone.algorithms.history import History
 from hydrotone.algorithms.resample.layout import Layout
 from hydrotone.stream.core.kind import Kind
@@ -17,7 +18,6 @@ from hydrotone.stream.core.taps import Band
 from hydrotone.stream.inputs.calibration import FULL_SCALE, MICROPASCAL, Calibration, read_calibration
 from hydrotone.stream.settings import Settings
 
-_LOFAR_WINDOWS = 16  # so that lines which only LOFAR tells apart each get their own gain
 _LOOKS_A_WINDOW = 4  # Hann windows that overlap more add nothing
 _FLOOR_POINTS = 61  # half cells, of which lines fill few
 _LINE_RATIO = 3.0  # over their median, which noise seldom reaches
@@ -42,12 +42,13 @@ class SpectrumScale:
         self._floors: dict[Kind[Spectrum], tuple[RealArray, RealArray]] = {}  # one lasts some windows; and its dB
         self._shares: dict[Kind[Spectrum], _Shares] = {}
         if self._calibration and not self._calibration.is_uniform:
-            sizes = {SBL: layout.size, FFT: layout.size, LOFAR: _LOFAR_WINDOWS * layout.size}
+            sizes = {SBL: layout.size, FFT: layout.size, LOFAR: lofar.WINDOWS * layout.size}
             self._shares = {kind: _Shares(layout, size, self._calibration) for kind, size in sizes.items()}
 
     def hear(self, tap: Message[Band]) -> None:
         """Give it each tap before the spectra that it completes."""
-        self._good_channels = int(tap.body.good.sum())
+        if (good_channels := int(tap.body.good.sum())) != self._good_channels:
+            self._good_channels, self._floors = good_channels, {}
         for shares in self._shares.values():
             shares.hear(tap)
 

@@ -1,11 +1,13 @@
 """Publishes what the beams show round the array."""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from hydrotone.algorithms.arrays import decibels
+from hydrotone.algorithms.beams.lane import MOST_LINES
 from hydrotone.algorithms.beams.survey import Picture, Sighting
 from hydrotone.algorithms.demon import Envelope
 from hydrotone.stream.core.kinds import BEAMS, SOURCES, Beams, Source, Sources
@@ -16,19 +18,30 @@ from hydrotone.stream.stages.between import SOURCE_ENVELOPE, SourceEnvelope, Sur
 from hydrotone.stream.stages.pace import start_of
 from hydrotone.stream.stages.scaling import mean_db
 
+log = logging.getLogger(__name__)
+
+_CROWDED = (
+    f"the beams follow {MOST_LINES} lines, which is their limit, so a further one is found only if the mean over the "
+    "channels hears it: narrow --band"
+)
+
 
 class SurveyStage(Stage):
     _channels: list[int] | None = None
     _calibration: Calibration | None = None
+    _has_warned = False
 
     def process(self, message: Message[Surveyed]) -> Iterator[Message[Any]]:
-        survey, good_channels = message.body.survey, message.body.good_channels
+        survey = message.body.survey
         if self._channels is None:
             self._channels = message.body.channels
             self._calibration = read_calibration(self.settings, self._channels)
-        yield message.carrying(BEAMS, self._beams(survey.picture, good_channels))
-        yield message.carrying(SOURCES, Sources([_source(each, good_channels) for each in survey.sources]))
-        end_s = start_of(message.end_s, (survey.span_s - survey.step_s) / 2)
+        if survey.is_crowded and not self._has_warned:
+            self._has_warned = True
+            log.warning("%s", _CROWDED)
+        yield message.carrying(BEAMS, self._beams(survey.picture, survey.good_channels))
+        yield message.carrying(SOURCES, Sources([_source(each, survey.good_channels) for each in survey.sources]))
+        end_s = start_of(message.end_s, survey.envelope_lag_s)
         for each in survey.sources:
             if survey.envelope_hz and each.number in survey.envelopes:
                 heard = survey.envelopes[each.number], Envelope.rate, list(survey.envelope_hz)

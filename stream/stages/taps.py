@@ -8,11 +8,11 @@ import numpy as np
 
 from hydrotone.algorithms.arrays import ComplexArray, RealArray, decibels
 from hydrotone.algorithms.demon import Envelope, cavitation_band
-from hydrotone.algorithms.detect.impulses import ImpulseLimiter
-from hydrotone.algorithms.health import SPECTRUM_SAMPLES, ChannelHealth
 from hydrotone.algorithms.resample.bands import LowPass, SubBands, Wave
 from hydrotone.algorithms.resample.fir import ALIAS_SHARE
 from hydrotone.algorithms.resample.strides import Strides
+from hydrotone.algorithms.screening.health import SPECTRUM_SAMPLES, ChannelHealth
+from hydrotone.algorithms.screening.impulses import ImpulseLimiter
 from hydrotone.stream.core import taps
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.kind import Body, Kind
@@ -20,7 +20,8 @@ from hydrotone.stream.core.message import Message
 from hydrotone.stream.inputs.sources.base import Block
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.graph import Graph
-from hydrotone.stream.stages.limits import checked_channels, checked_layout, warn_of_missing_beams
+from hydrotone.stream.stages.limits import checked_channels, checked_layout
+from hydrotone.stream.stages.planning import warn_of_missing_beams
 
 _VERDICTS_A_SECOND = 4
 _VERDICTS_TO_KNOW = 2

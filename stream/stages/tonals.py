@@ -25,7 +25,7 @@ class TonalStage(Stage):
             self._channels = body.window.channels
             self._calibration = read_calibration(self.settings, self._channels)
             if self._calibration:
-                self._flat_db = _flat_offset_db(self._calibration, self.settings.band or (0, 1000))
+                self._flat_db = _flat_offset_db(self._calibration, body.window.band_hz)
         if self._calibration and body.lines:
             _calibrate(body, self._calibration)
         level_db = body.window.broadband_db

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from hydrotone.algorithms.tracking import Track, Tracker
+from hydrotone.algorithms.detect.tracking import Track, Tracker
 from hydrotone.stream.core.lines import Detection
 from hydrotone.stream.core.message import Message
 from hydrotone.stream.settings import Settings

@@ -26,7 +26,8 @@ log = logging.getLogger(__name__)
 
 PERIOD_S = 1.0
 _CLOCK_READINGS = 1000  # an end is told within five minutes, so it is among these
-_RHYTHM_LAG_S = 2.0  # a spectrum has come by then, however the audio was split
+_RHYTHM_LAG_S = 2.0  # a hydrophone's comes by then, however the audio was split; a source's keeps step with the lines
+_USUAL_ERROR_HZ = 0.03  # for a line that gives none
 _MOST_WAITING = 1000
 _NAMING_S = 30.0  # from one search of the library to the next, while a vessel passes
 
@@ -119,7 +120,7 @@ def _tonal(line: Detection) -> Tonal:
         line.track,
         (line.start_s + line.end_s) / 2,
         line.frequency_hz,
-        line.frequency_error_hz or 0.03,
+        line.frequency_error_hz or _USUAL_ERROR_HZ,
         line.level_db,
         line.snr_db,
         line.family,

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hydrotone.algorithms.detect.impulses import ImpulseLimiter
+from hydrotone.algorithms.screening.impulses import ImpulseLimiter
 
 RATE = 2000
 TIME_S = np.arange(6 * RATE)[:, None] / RATE

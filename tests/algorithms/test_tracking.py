@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hydrotone.algorithms.detect.measurement import Measurement
-from hydrotone.algorithms.tracking import Tracker
+from hydrotone.algorithms.detect.tracking import Tracker
 
 
 def short(time_s, hz, path=1, power=1.0, **others):

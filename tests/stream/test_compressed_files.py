@@ -185,6 +185,7 @@ def test_the_decoders_are_imported_only_for_files_that_need_them(tmp_path):
 
 def test_a_tag_that_is_not_utf_8_stops_nothing(tmp_path):
     path = encode(tmp_path / "a.m4a", AUDIO, "alac")
-    assert b"Lavf" in (data := path.read_bytes())  # in the tag that names the encoder
+    data = path.read_bytes()
+    assert b"Lavf" in data  # in the tag that names the encoder
     path.write_bytes(data.replace(b"Lavf", "Bodø".encode("latin-1")))
     np.testing.assert_array_equal(audio_of(opened(path)), AUDIO)

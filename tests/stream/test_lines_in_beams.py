@@ -217,8 +217,22 @@ def test_every_survey_is_published_though_the_audio_ends_while_it_is_under_way(h
     assert [message.end_s for message in kinds["beams"]] == [8, 10, 12]
 
 
-def test_a_crowd_of_lines_in_beams_is_cut_to_the_limit(hear, monkeypatch):
+def test_a_dropout_loses_no_survey(hear):
+    audio = listen(LINE, [LOUD], RATE, 16)
+    audio[round(12.2 * RATE) :] = 0
+    assert [message.end_s for message in hear(LINE, audio)["beams"]] == [8, 10, 12]
+
+
+def test_channels_that_fail_after_a_survey_began_leave_its_levels_alone(hear):
+    audio = listen(LINE, [LOUD], RATE, 13.5)
+    whole = hear(LINE, audio)["beams"][-1].body.level_db
+    audio[round(12.05 * RATE) :, :8] = 0
+    assert hear(LINE, audio)["beams"][-1].body.level_db.max() == pytest.approx(whole.max(), abs=0.3)
+
+
+def test_a_crowd_of_lines_in_beams_is_cut_to_the_limit_with_one_warning(hear, monkeypatch, caplog):
     monkeypatch.setattr(lane, "MOST_LINES", 4)
     audio = listen(LINE, [FarSource(35, [Tone(hz, -4) for hz in range(131, 240, 11)])], RATE, 30)
     lines = hear(LINE, audio)["tonals"][-1].body.lines
     assert sum(line.beam_snr_db is not None and line.method == "lofar" for line in lines) == 4
+    assert caplog.text.count("which is their limit") == 1

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import count
 
+from hydrotone.algorithms.detect.tracking import longest_fade_s
 from hydrotone.algorithms.matching import one_to_one
-from hydrotone.algorithms.tracking import longest_fade_s
 from hydrotone.stream.core.lines import Detection
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.graph import Graph

@@ -12,6 +12,7 @@ from hydrotone.algorithms.simulate.plane_waves import FarSource, Tone, line_arra
 from hydrotone.stream import analyze
 from hydrotone.stream.offline import Results
 from hydrotone.stream.settings import Settings
+from hydrotone.tools.bench._noise import HELD, faintest, held_lines
 from hydrotone.tools.bench._offline import write_array
 from hydrotone.tools.bench.harness import Table
 
@@ -19,7 +20,6 @@ _RATE, _TOP_HZ, _CHANNELS = 1250, 500, 32
 _QUIET_DEG = 25.0
 _SNRS_DB = np.arange(-24, 22)
 _NEIGHBOURS_DB = (None, 0, 10, 20, 30, 35, 40)
-_HELD = 0.8  # of the second half
 _FFT_S, _AVERAGED = 8, 16  # half overlapped, so that the mean spans about a minute
 
 
@@ -32,11 +32,11 @@ def run(out: Path, quick: bool) -> list[Table]:
     for noise_db in _NEIGHBOURS_DB[-1:] if quick else _NEIGHBOURS_DB:
         audio = listen(positions, [quiet, _neighbour(noise_db)], _RATE, seconds)
         held = [
-            _held(_detect(audio, positions), frequency_hz, seconds),
+            held_lines(_detect(audio, positions), frequency_hz, seconds),
             _held_by_shaded(audio, positions, frequency_hz),
         ]
-        held.append(_held(_detect(audio[:, :1], None), frequency_hz, seconds))
-        rows.append(["None" if noise_db is None else f"{noise_db} dB", *map(_faintest, held)])
+        held.append(held_lines(_detect(audio[:, :1], None), frequency_hz, seconds))
+        rows.append(["None" if noise_db is None else f"{noise_db} dB", *(faintest(_SNRS_DB, each) for each in held)])
     title = f"The faintest line held by {channels} hydrophones, after {seconds // 2} s: dB over the sea's noise in 1 Hz"
     header = ("Neighbour over the sea", "Hydrotone", "Shaded beams, 8 s FFTs", "Hydrotone on one hydrophone")
     return [Table(title, header, rows), _false_tracks(positions, 16 if quick else 900)]
@@ -55,12 +55,6 @@ def _detect(audio: RealArray, positions: RealArray | None, **settings: Any) -> R
         )
 
 
-def _held(results: Results, frequency_hz: RealArray, seconds: float) -> BoolArray:
-    rows = results.detections[results.detections.end_s > seconds / 2]
-    seen = np.array([len(set(rows.end_s[abs(rows.frequency_hz - hz) < 0.5] // 1)) for hz in frequency_hz])
-    return seen >= _HELD * seconds / 2
-
-
 def _held_by_shaded(audio: RealArray, positions: RealArray, frequency_hz: RealArray) -> BoolArray:
     """Twice as many Hann-shaded beams as hydrophones, with a threshold for the same default rate of false alarms.
 
@@ -75,12 +69,7 @@ def _held_by_shaded(audio: RealArray, positions: RealArray, frequency_hz: RealAr
     ratio = mean / ndimage.median_filter(mean, (1, 97))
     decisions = 2 * channels * 1000 * _FFT_S * 3600 / (_AVERAGED * _FFT_S / 2)  # an hour in each kHz
     threshold = stats.gamma.isf(Settings().false_alarms / decisions, _AVERAGED) / _AVERAGED
-    return np.array([(ratio[:, abs(hz - each) < 0.2].max(axis=1) > threshold).mean() >= _HELD for each in frequency_hz])
-
-
-def _faintest(held: BoolArray) -> str:
-    """The SNR from which every stronger line is held too."""
-    return f"Over {_SNRS_DB[-1]}" if not held[-1] else str(max(_SNRS_DB[~held], default=_SNRS_DB[0] - 1) + 1)
+    return np.array([(ratio[:, abs(hz - each) < 0.2].max(axis=1) > threshold).mean() >= HELD for each in frequency_hz])
 
 
 def _false_tracks(positions: RealArray, seconds: float) -> Table:

@@ -4,9 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hydrotone.algorithms.arrays import RealArray
-from hydrotone.stream.offline import Results
-from hydrotone.tools.bench._noise import ARRAYS, RATE, detect, noise
+from hydrotone.tools.bench._noise import ARRAYS, RATE, detect, faintest, held_lines, noise
 from hydrotone.tools.bench.harness import Table
 
 _TOP_HZ = 480
@@ -24,13 +22,6 @@ def run(out: Path, quick: bool) -> list[Table]:
             phasor = np.exp(2j * np.pi * hz / RATE * np.arange(len(audio)))
             audio += np.outer(phasor, np.sqrt(2 * 10 ** (snr_db / 10)) * np.exp(2j * np.pi * rng.random(channels))).real
         found = (detect(audio, _TOP_HZ, detector=detector) for detector in _DETECTORS)
-        rows.append([name, *(_faintest(results, frequency_hz, seconds) for results in found)])
+        rows.append([name, *(faintest(_SNRS_DB, held_lines(each, frequency_hz, seconds)) for each in found)])
     title = f"The faintest steady line held in 8 of 10 seconds, after {seconds // 2} s: dB over the noise in 1 Hz"
     return [Table(title, ("Noise", *_DETECTORS), rows)]
-
-
-def _faintest(results: Results, frequency_hz: RealArray, seconds: float) -> str:
-    """The SNR from which every stronger line is held too, over the second half of the audio."""
-    rows = results.detections[results.detections.end_s > seconds / 2]
-    seen = np.array([len(set(rows.end_s[abs(rows.frequency_hz - hz) < 0.5] // 1)) for hz in frequency_hz])
-    return str(max(_SNRS_DB[seen < 0.8 * seconds / 2], default=_SNRS_DB[0] - 1) + 1)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from hydrotone.stream.settings.analysis import DEFAULT_BAND_HZ
 from hydrotone.stream.store.reader import Run, Store
 from hydrotone.stream.store.rows import Recording
 from hydrotone.tools.export.tables import Table, numbered_runs
@@ -76,7 +77,7 @@ def _tracks(store: Store, run: Run) -> Iterator[Selection]:
 def _passages(store: Store, run: Run, sequence: _Sequence) -> Iterator[Selection]:
     """Each box is as high as the analysed band."""
     row = next(store.rows(run.run, "fft"), None)
-    low_hz, high_hz = row.axis()[[0, -1]] if row else run.settings.get("band") or (0, 1000)
+    low_hz, high_hz = row.axis()[[0, -1]] if row else run.settings.get("band") or DEFAULT_BAND_HZ
     for each in store.passages(run.run):
         notes = (each.vessel, sequence.audio_s(each.peak_s), each.peak_db, each.fundamental_hz, each.shaft_hz)
         labels = (each.blades, each.bearing_deg, each.match, each.mark, each.start_utc)

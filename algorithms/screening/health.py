@@ -4,9 +4,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from hydrotone.algorithms.arrays import BoolArray, IntArray, RealArray, decibels
-from hydrotone.algorithms.hiss import BAND_S, FLAT_SHARE, INPUT_SAMPLES, HissFinder, periodograms
 from hydrotone.algorithms.history import History
 from hydrotone.algorithms.jit import kernel
+from hydrotone.algorithms.screening.hiss import BAND_S, BAND_SHARE, INPUT_SAMPLES, HissFinder, periodograms
 
 SPECTRUM_SAMPLES = 512
 _LARGEST_SAMPLE = 1e12  # squares of larger ones would overflow single precision in the filters
@@ -109,7 +109,7 @@ class ChannelHealth:
 
     def _follow_levels(self, alive: BoolArray) -> RealArray:
         spectra = periodograms(self._band.last(SPECTRUM_SAMPLES), SPECTRUM_SAMPLES)
-        now_db = np.array([decibels(spectra[1 : int(FLAT_SHARE * len(spectra))]).mean(axis=0), decibels(self.power)])
+        now_db = np.array([decibels(spectra[1 : int(BAND_SHARE * len(spectra))]).mean(axis=0), decibels(self.power)])
         moved_db = self._levels_db + _SMOOTHING * np.clip(now_db - self._levels_db, -_DEAD_DB, _DEAD_DB)
         self._levels_db[:, alive] = np.where(np.isnan(moved_db), now_db, moved_db)[:, alive]
         return np.asarray(self._levels_db[0])

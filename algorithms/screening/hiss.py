@@ -12,7 +12,7 @@ from hydrotone.algorithms.arrays import BoolArray, IntArray, RealArray, decibels
 
 INPUT_SAMPLES = 2048
 BAND_S = 2.0
-FLAT_SHARE = 0.55  # of a low-passed signal's spectrum; the rest may lie in the filter's transition
+BAND_SHARE = 0.55  # of a low-passed signal's spectrum; the rest may lie in the filter's transition
 _INPUT_SHARE = 0.75  # likewise for a converter's own filter
 _MOST_PARTS, _FEWEST_PART_BINS = 8, 32  # so that the skirts of a loud line cannot move a part's median
 _WHITE_DB = 12.0  # leaves room for a converter's rise at low frequencies
@@ -23,7 +23,7 @@ _LACKING_DB = 12.0  # under another channel's line: one that both hear scatters 
 _LINE_BINS = 3  # to either side of its peak
 _SIDE_BINS = 17
 _MAINS_HZ = (50.0, 60.0)
-_MAINS_DRIFT = 0.001
+_MAINS_DRIFT = 0.001  # as `ignore` has it, but without its margin: `_LINE_BINS` are the margin here
 _FADE_DB = 0.25  # a look: a line is remembered for a minute or so
 _SMOOTHING = 0.2  # a look
 
@@ -40,7 +40,7 @@ class HissFinder:
 
     def look(self, whole: RealArray, rate: float, band: RealArray, band_rate: float) -> None:
         """Take the newest samples by channels of the input, and of its low-passed form."""
-        whole_db, band_db = _density_db(whole, rate, _INPUT_SHARE), _density_db(band, band_rate, FLAT_SHARE)
+        whole_db, band_db = _density_db(whole, rate, _INPUT_SHARE), _density_db(band, band_rate, BAND_SHARE)
         if min(len(whole_db), len(band_db)) < _FEWEST_PART_BINS:
             return
         colour_db = np.ptp(_parts_db(whole_db) + _parts_db(band_db), axis=0)

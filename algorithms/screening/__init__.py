@@ -1,0 +1,1 @@
+"""What is done to audio before lines are sought in it: bad channels are found, and impulses cut down."""
