@@ -3,10 +3,10 @@
 import numpy as np
 
 from hydrotone.algorithms.arrays import BoolArray, RealArray
+from hydrotone.algorithms.demon.spectrum import HIGHEST_MODULATION_HZ
 from hydrotone.algorithms.demon.tones import ToneStop
 from hydrotone.algorithms.resample.fir import Resampler, exact
 
-HIGHEST_MODULATION_HZ = 120.0
 _LOWEST_RATE = 4000.0
 NARROWEST_HZ = 400.0
 _MOST_CHANNELS = 4

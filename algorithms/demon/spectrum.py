@@ -8,8 +8,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from hydrotone.algorithms.arrays import RealArray
-from hydrotone.algorithms.demon.envelope import HIGHEST_MODULATION_HZ
 
+HIGHEST_MODULATION_HZ = 120.0
 SHORTEST_S = 2.0
 SEGMENT_S = 8.0  # parts the harmonics of a 60 rpm shaft
 _NEW_AVERAGE_S = 4.23  # half a segment, and a little for what two such segments share

@@ -9,7 +9,7 @@ import numpy as np
 from hydrotone.algorithms.arrays import decibels
 from hydrotone.algorithms.beams.lane import MOST_LINES
 from hydrotone.algorithms.beams.survey import Picture, Sighting
-from hydrotone.algorithms.demon import Envelope
+from hydrotone.algorithms.demon.envelope import Envelope
 from hydrotone.stream.core.kinds import BEAMS, SOURCES, Beams, Source, Sources
 from hydrotone.stream.core.message import Message
 from hydrotone.stream.inputs.calibration import FULL_SCALE, MICROPASCAL, Calibration, read_calibration

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hydrotone.algorithms.arrays import ComplexArray, RealArray, decibels
-from hydrotone.algorithms.demon import Envelope, cavitation_band
+from hydrotone.algorithms.demon.envelope import Envelope, cavitation_band
 from hydrotone.algorithms.resample.bands import LowPass, SubBands, Wave
 from hydrotone.algorithms.resample.fir import ALIAS_SHARE
 from hydrotone.algorithms.resample.strides import Strides

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hydrotone.algorithms.demon import Envelope, Rates, cavitation_band, modulation_spectrum, propeller_rates
+from hydrotone.algorithms.demon import Rates, modulation_spectrum, propeller_rates
+from hydrotone.algorithms.demon.envelope import Envelope, cavitation_band
 from hydrotone.algorithms.simulate import Sea, random_ship, ring_array
 
 RATE = 8000

@@ -23,10 +23,14 @@ def test_help_names_every_command_as_it_names_itself_and_loads_no_library():
 
 @pytest.mark.parametrize(
     ("module", "unused"),
-    [("live.launch", {"aiohttp", "scipy", "numba"}), ("display.server", {"scipy", "matplotlib", "numba"})],
+    [
+        ("tools.live.launch", {"aiohttp", "scipy", "numba"}),
+        ("tools.display.server", {"scipy", "matplotlib", "numba"}),
+        ("stream.stages.source_demon", {"numba"}),
+    ],
 )
 def test_the_processes_that_run_for_weeks_load_nothing_that_they_may_never_use(module, unused):
-    script = f"import sys, hydrotone.tools.{module}; print(*sys.modules)"
+    script = f"import sys, hydrotone.{module}; print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert not unused & set(done.stdout.split())
 
