@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +43,6 @@ def build_app(address: Address, token: str | None, desk: Desk) -> web.Applicatio
     app = web.Application(middlewares=[guard(address, token)], client_max_size=_MAX_ORDER_BYTES)
     app.add_routes(order_routes(desk))
     app.router.add_get("/feed", pages.converse)
-    app.router.add_get("/colour-map.js", _colour_map)
     app.router.add_get(r"/{name:([a-z-]+\.(css|js|svg))?}", _page_file)
     app.on_response_prepare.append(_add_headers)
     app.on_shutdown.append(pages.close)
@@ -98,17 +96,6 @@ async def _page_file(request: web.Request) -> web.Response:
     if not path.is_file():
         raise web.HTTPNotFound
     return web.Response(text=path.read_text(encoding="utf-8"), content_type=_TYPES[path.suffix])
-
-
-async def _colour_map(_: web.Request) -> web.Response:
-    return web.Response(text=await asyncio.to_thread(_colour_module), content_type=_TYPES[".js"])
-
-
-@cache
-def _colour_module() -> str:
-    from matplotlib import colormaps  # slow to import, and not needed until a page opens
-
-    return f"export default {colormaps['inferno'](range(256), bytes=True).tolist()};"
 
 
 async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
