@@ -14,14 +14,8 @@ from tests.analysed import hydrotone, write
 from tests.display import publishing, serving, status, wait_for_port
 from tests.live import RATE, START_S, TONE_HZ, free_endpoint, tone
 from tests.own_stages import offer
-from tests.page import PATIENCE_S, REFUSALS, Waterfall, band_in_view, drag, launched, opened, save, see_line, soon
+from tests.page import PATIENCE_S, REFUSALS, Waterfall, band_in_view, drag, opened, save, see_line, soon
 from tests.stored import MIDNIGHT, message, windows
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as browser:
-        yield browser
 
 
 def check_line_and_table(page):
