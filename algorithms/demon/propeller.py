@@ -72,9 +72,13 @@ class _Peaks:
     def strongest(self) -> int:
         return int(self.deviations.argmax())
 
+    @property
+    def strongest_hz(self) -> float:
+        return float(self.frequency_hz[self.strongest])
+
     def harmonics(self, order: int) -> tuple[IntArray, RealArray]:
         """Each one's harmonic number (0 for none) if the strongest is number `order`, and the tolerance in Hz."""
-        rate_hz = self.frequency_hz[self.strongest] / order
+        rate_hz = self.strongest_hz / order
         number = np.round(self.frequency_hz / rate_hz).astype(int)
         tolerance_hz = np.hypot(self.error_hz, self.error_hz[self.strongest] * number / order)
         return np.where(np.abs(self.frequency_hz - number * rate_hz) <= tolerance_hz, number, 0), tolerance_hz
@@ -88,12 +92,7 @@ def propeller_rates(spectrum: Modulation, engines_hz: Sequence[float] = ()) -> R
     peaks = _find_peaks(spectrum)
     if peaks.deviations.max(initial=0) < SURE or not peaks.steady[peaks.strongest]:
         return Rates()
-    strongest_hz = float(peaks.frequency_hz[peaks.strongest])
-    orders = [order for order in _ORDER_CHANCES if _SHAFT_HZ[0] <= strongest_hz / order <= _SHAFT_HZ[1]]
-    driven = [order for order in orders if any(_drives(hz, strongest_hz / order) for hz in engines_hz)]
-    odds = {1: _ODDS} | {order: _odds(peaks, order) + _DRIVEN_ODDS * (order in driven) for order in orders}
-    order = _untangle(peaks, max(odds, key=odds.__getitem__))
-
+    order, is_driven = _order_of_strongest(peaks, engines_hz)
     number, _ = peaks.harmonics(order)
     weight = number / peaks.error_hz**2
     rate_hz = float(weight @ peaks.frequency_hz / (weight @ number))
@@ -103,10 +102,19 @@ def propeller_rates(spectrum: Modulation, engines_hz: Sequence[float] = ()) -> R
         return Rates(rate_hz, rate_hz * blades, blades)
     if _is_pulse_train(depths):
         return Rates()
-    if order > 2 or order in driven or (order == 2 and depths[1:6].all()):
+    if order > 2 or is_driven or (order == 2 and depths[1:6].all()):
         return Rates(shaft_hz=rate_hz)
     # Two lines an octave apart may be the blade rate and its double, or half of it, but hardly two blades.
-    return Rates(blade_hz=strongest_hz) if strongest_hz >= _LOWEST_BLADE_HZ else Rates()
+    return Rates(blade_hz=peaks.strongest_hz) if peaks.strongest_hz >= _LOWEST_BLADE_HZ else Rates()
+
+
+def _order_of_strongest(peaks: _Peaks, engines_hz: Sequence[float]) -> tuple[int, bool]:
+    """Which harmonic of the shaft it is, and whether an engine turns at that shaft's rate."""
+    orders = [order for order in _ORDER_CHANCES if _SHAFT_HZ[0] <= peaks.strongest_hz / order <= _SHAFT_HZ[1]]
+    driven = [order for order in orders if any(_drives(hz, peaks.strongest_hz / order) for hz in engines_hz)]
+    odds = {1: _ODDS} | {order: _odds(peaks, order) + _DRIVEN_ODDS * (order in driven) for order in orders}
+    order = _untangle(peaks, max(odds, key=odds.__getitem__))
+    return order, order in driven
 
 
 def _is_pulse_train(depths: RealArray) -> bool:
@@ -141,7 +149,7 @@ def _odds(peaks: _Peaks, order: int) -> float:
     """Log odds that the strongest line is harmonic `order` of a shaft, and not a fundamental among unrelated peaks."""
     number, tolerance_hz = peaks.harmonics(order)
     # A peak may lie on a harmonic by chance, as noise or as one of the like lines that this shaft leaves unexplained.
-    reach_hz = max(2 * peaks.frequency_hz[peaks.strongest], 20.0)
+    reach_hz = max(2 * peaks.strongest_hz, 20.0)
     strays = (number == 0) & (peaks.frequency_hz < reach_hz) & (peaks.deviations > _FAINT + 1)
     like = np.count_nonzero(peaks.depth[strays] > peaks.depth[:, None] / 2, axis=1)
     chance = np.minimum(2 * tolerance_hz * ((like + 0.3) / reach_hz + peaks.noise_per_hz), 1)

@@ -34,6 +34,13 @@ class Member:
     strain: float = 0.0
     trial_s: float = 0.0  # left before it has a say in the fundamental
 
+    def weigh(self, gates: float, step_s: float) -> None:
+        """It has been so many gates off its tooth for a step."""
+        if gates > 1:
+            self.strain += step_s * min(gates**2, _MOST_STRAIN / 6)
+        else:
+            self.strain, self.trial_s = 0.0, self.trial_s - step_s
+
 
 @dataclass(eq=False)
 class Family:
@@ -55,19 +62,12 @@ class Family:
             return
         self.heard_s = time_s
         self.bearing_deg = mean_deg(tone.bearing_deg for tone in trusted.values())
-        votes = [
-            (tone.frequency_hz / self.members[track].order, tone.error_hz / self.members[track].order)
-            for track, tone in trusted.items()
-        ]
-        middle_hz = statistics.median([self.fundamental_hz] * (len(votes) == 2) + [hz for hz, _ in votes])
-        weights = [1 / (error**2 + (hz - middle_hz) ** 2) for hz, error in votes]
-        self.fundamental_hz = statistics.fmean([hz for hz, _ in votes], weights)
+        self.fundamental_hz = self._voted_hz(trusted)
         for track, tone in present.items():
             member = self.members[track]
             gates = abs(tone.frequency_hz - member.order * self.fundamental_hz) / (_GATE * tone.error_hz)
-            gates = math.inf if self.is_elsewhere(tone) else gates
-            member.snr_db, member.trial_s = tone.snr_db, member.trial_s - step_s * (gates <= 1)
-            member.strain = member.strain + step_s * min(gates**2, _MOST_STRAIN / 6) if gates > 1 else 0.0
+            member.snr_db = tone.snr_db
+            member.weigh(math.inf if self.is_elsewhere(tone) else gates, step_s)
             if member.strain >= _MOST_STRAIN:
                 del self.members[track]
 
@@ -102,6 +102,16 @@ class Family:
         """Where its members would be now."""
         members = self.members.items()
         return {track: Tone(each.order * self.fundamental_hz, each.snr_db, self.bearing_deg) for track, each in members}
+
+    def _voted_hz(self, tones: Mapping[int, Tone]) -> float:
+        """The mean of the members' fundamentals, in which those far from the median count for little."""
+        votes = [
+            (tone.frequency_hz / self.members[track].order, tone.error_hz / self.members[track].order)
+            for track, tone in tones.items()
+        ]
+        votes_hz = [hz for hz, _ in votes]
+        middle_hz = statistics.median([self.fundamental_hz, *votes_hz] if len(votes) == 2 else votes_hz)
+        return statistics.fmean(votes_hz, [1 / (error**2 + (hz - middle_hz) ** 2) for hz, error in votes])
 
     def _order_of(self, tone: Tone) -> int:
         return max(round(tone.frequency_hz / self.fundamental_hz), 1)

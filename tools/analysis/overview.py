@@ -129,8 +129,9 @@ def _plot_passages(axes: Axes, passages: list[Passage], axis: TimeAxis) -> None:
         linewidth=30 / max(len(ends_s), 2),
         alpha=0.6,
     )
-    for passage, lane, peak in zip(passages, lanes, peaks, strict=True) if len(passages) <= 2 * _MOST_LABELS else ():
-        axes.text(lane, peak, str(passage.vessel), ha="center", va="center", fontsize="small")
+    if len(passages) <= 2 * _MOST_LABELS:
+        for passage, lane, peak in zip(passages, lanes, peaks, strict=True):
+            axes.text(lane, peak, str(passage.vessel), ha="center", va="center", fontsize="small")
     axes.set(xlim=(-0.5, max(len(ends_s), 1) - 0.5), ylim=(0, 1), xticks=[], yticks=[])
     axes.set_title("Vessels", y=1, fontsize="small")
 

@@ -11,7 +11,9 @@ from hydrotone.stream.core.clock import Reading
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.flagged import FlaggedSeconds, flags_in
 from hydrotone.stream.core.kind import Gram
+from hydrotone.stream.core.kinds import Tonals
 from hydrotone.stream.core.lines import Detection
+from hydrotone.stream.core.message import Message
 from hydrotone.stream.inputs.recordings.report import InputReport
 from hydrotone.stream.inputs.sources.files import FileSource
 from hydrotone.stream.net import wire
@@ -92,6 +94,15 @@ class Chunk:
         if own.detections or own.events or own.waterfalls or own.records or own.clock:
             self.batches.append(own)
 
+    def see_window(self, message: Message[Tonals], settings: Settings) -> None:
+        if self.first_s is None:
+            self.first_s = message.start_s
+        if self.owns(message.end_s):
+            self.last_s = message.end_s
+            if is_due(message.end_s, settings, PERIOD_S):
+                levels_db = message.body.broadband_db, message.body.broadband_db_re_1upa
+                self.windows.append(Window(message.start_s, message.end_s, message.utc, *levels_db))
+
     def pack(self) -> bytes:
         return bytes(msgpack.packb(self, default=_plain, unicode_errors="surrogateescape"))
 
@@ -150,12 +161,7 @@ def analyse(
                 chunk.carried.append(wire.encode(message, "chunk", 0))
             if message.kind != "tonals":
                 continue
-            chunk.first_s = message.start_s if chunk.first_s is None else chunk.first_s
-            if chunk.owns(message.end_s):
-                chunk.last_s = message.end_s
-                if is_due(message.end_s, settings, PERIOD_S):
-                    levels_db = message.body.broadband_db, message.body.broadband_db_re_1upa
-                    chunk.windows.append(Window(message.start_s, message.end_s, message.utc, *levels_db))
+            chunk.see_window(message, settings)
             if message.end_s >= taken_s + 6 * FLUSH_S:
                 taken_s = message.end_s
                 for batch in digest.take():

@@ -25,24 +25,25 @@ def command(settings: Settings, each: bool, cores: int | None, workers: int | No
     The --out folder gets detections.csv, tracks.csv, vessels.csv and other tables, overview.png, and the store that
     `view` and `export` read. The exit status is 3 if some audio had to be skipped.
     """
-    kind = source_kind(settings)
+    kind, cluster = source_kind(settings), workers or scheduler
     if kind not in ("files", "pipe"):
         raise UserError(f"{settings.source[0]} is a live input, and analyze takes recordings: use `hydrotone run`")
     if settings.out is None:
         raise UserError("no folder for the results is given: add --out DIR")
     if workers and scheduler:
         raise UserError("give either --workers, for this machine, or --scheduler, for a cluster")
-    if cores and (workers or scheduler):
+    if cores and cluster:
         raise UserError("each worker uses one core: leave out --cores")
-    if (workers or scheduler) and (kind == "pipe" or settings.record_audio):
+    if cluster and (kind == "pipe" or settings.record_audio):
         raise UserError("standard input and --record-audio need one process: leave out --workers and --scheduler")
-    if each and (kind == "pipe" or workers or scheduler or settings.record_audio or settings.join != "auto"):
+    if each and (kind == "pipe" or cluster or settings.record_audio or settings.join != "auto"):
         raise UserError("--each takes files one by one: leave out -, --workers, --scheduler, --record-audio and --join")
 
     with loading():
         from hydrotone.tools.analysis.work import analyze_each, analyze_into
 
     if each:
-        return SKIPPED_STATUS if analyze_each(settings.out, settings, cores) else 0
-    skipped = analyze_into(settings.out, settings, workers or scheduler, cores)
+        skipped = analyze_each(settings.out, settings, cores)
+    else:
+        skipped = analyze_into(settings.out, settings, cluster, cores)
     return SKIPPED_STATUS if skipped else 0

@@ -56,7 +56,8 @@ def remove(library: Path, named: str | None, name: str | None, number: int | Non
     if [named, name, number].count(None) != 2:
         raise UserError("say what to remove: give either a name or --number")
     wanted = checked_name(named or name or "") if number is None else number
-    if not (numbers := [entry.number for entry in Library(library).entries() if wanted in entry[:2]]):
+    numbers = [entry.number for entry in Library(library).entries() if wanted in (entry.number, entry.name)]
+    if not numbers:
         raise UserError(f"{library} has no {wanted!r}: see `hydrotone library list`")
     Library(library).remove(numbers)
     click.echo(f"Removed {len(numbers)} signature{'s' * (len(numbers) > 1)} from {library}")

@@ -97,7 +97,7 @@ def _vessels(results: Results, question: Question, time_s: float) -> dict[str, A
     reply: dict[str, Any] = {"vessel_count": len(passages), "vessels_tag": tag, "card": None}
     if tag != question.vessels_tag:
         reply["vessels"] = [{key: getattr(passage, key) for key in _LISTED} for passage in nearest]
-    for passage in passages if question.vessel is not None else ():
+    for passage in passages:
         if passage.vessel == question.vessel:
             reply["card"] = passage._asdict() | _lines_of(results, passage)
     return reply

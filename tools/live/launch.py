@@ -12,6 +12,7 @@ from hydrotone.stream.inputs.library import Library
 from hydrotone.stream.live.child import Child
 from hydrotone.stream.live.logs import start_logging
 from hydrotone.stream.live.plan import DISPLAY, Plan
+from hydrotone.stream.live.reports import NodeReport
 from hydrotone.stream.live.supervisor import Supervisor
 from hydrotone.stream.live.transport import TAP_QUEUE, Inbox
 from hydrotone.stream.live.vitals import Vitals
@@ -45,26 +46,16 @@ def run_stream(settings: Settings, on_page: Callable[[str], None] | None = None)
     with tempfile.TemporaryDirectory(prefix="hydrotone-", dir="/tmp" if is_deep else None) as scratch:
         plan = Plan.private(settings, Path(scratch))
         with Supervisor(plan) as supervisor:
-            for node in plan.awaited:
-                if node != "recorder":
-                    supervisor.start(node, _ENTRIES.get(node))
-            source, bus = supervisor.children["source"], supervisor.children["bus"]
-            if not supervisor.watch(until=lambda: source.report.about and bus.has_run):
+            if not _start_nodes(supervisor, plan, settings):
                 return
-            if settings.out:  # only now, so that a mistake leaves no folder behind
-                Recorder.check(settings, live=_is_unrepeatable(settings))
-                supervisor.start("recorder")
-            _introduce(source, settings, url)
-            if url and on_page and supervisor.watch(until=lambda: supervisor.children["display"].has_run):
+            _introduce(supervisor.children["source"], settings, url)
+            if url and on_page and supervisor.watch(until=lambda: supervisor.children[DISPLAY].has_run):
                 on_page(url)
             if supervisor.watch(until=supervisor.is_delivered) and url:
                 click.echo(f"The input has ended. The display stays at {url} until you press Ctrl-C.")
                 supervisor.watch()
-    reports = [child.report for child in supervisor.children.values() if supervisor.is_delivered()]
-    if failed := [stage for report in reports for stage in report.failed]:
-        raise UserError(f"the stage {failed[0]} failed, so its results have gaps: see the log above")
-    if lost := sum(report.rejected for report in reports):
-        raise UserError(f"{lost} messages could not be processed, so the results have gaps: see the log above")
+    if supervisor.is_delivered():
+        _check_results([child.report for child in supervisor.children.values()])
 
 
 def run_node(settings: Settings, node: str) -> None:
@@ -87,6 +78,27 @@ def run_node(settings: Settings, node: str) -> None:
         if node == "source" and supervisor.watch(until=lambda: child.report.about):
             _introduce(child, settings, None)
         supervisor.watch(until=supervisor.is_delivered)
+
+
+def _start_nodes(supervisor: Supervisor, plan: Plan, settings: Settings) -> bool:
+    """False if the user interrupts first."""
+    for node in plan.awaited:
+        if node != "recorder":
+            supervisor.start(node, _ENTRIES.get(node))
+    source, bus = supervisor.children["source"], supervisor.children["bus"]
+    if not supervisor.watch(until=lambda: source.report.about and bus.has_run):
+        return False
+    if settings.out:  # only now, so that a mistake leaves no folder behind
+        Recorder.check(settings, live=_is_unrepeatable(settings))
+        supervisor.start("recorder")
+    return True
+
+
+def _check_results(reports: list[NodeReport]) -> None:
+    if failed := [stage for report in reports for stage in report.failed]:
+        raise UserError(f"the stage {failed[0]} failed, so its results have gaps: see the log above")
+    if lost := sum(report.rejected for report in reports):
+        raise UserError(f"{lost} messages could not be processed, so the results have gaps: see the log above")
 
 
 def _is_unrepeatable(settings: Settings) -> bool:

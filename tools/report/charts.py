@@ -114,22 +114,19 @@ def _colour_bar(axes: Axes, image: AxesImage, unit: str) -> None:
 def _plot_spectrogram(figure: Figure, deployment: Deployment, edges_s: RealArray, spectrogram: Spectrogram) -> None:
     axes = _time_axes(figure, deployment, 0.12, 0.73, labelled=True)
     unit = level_unit(deployment.reference)
-    _heat(
-        axes, edges_s, spectrogram.density_db, spectrogram.band_hz, f"{unit}²/Hz" if "Pa" in unit else f"{unit} in 1 Hz"
-    )
+    density_unit = f"{unit}²/Hz" if "Pa" in unit else f"{unit} in 1 Hz"
+    _heat(axes, edges_s, spectrogram.density_db, spectrogram.band_hz, density_unit)
     axes.set_ylabel("Frequency (Hz)")
     strip = _time_axes(figure, deployment, 0.875, 0.105, labelled=False)
     effort = deployment.effort(edges_s)
     strip.stairs(effort / effort.max(), edges_s / DAY_S, fill=True, color=_LEVEL, alpha=0.6)
     spans = [
-        (each.offset_s + passage.start_s, passage.end_s - passage.start_s)
+        ((each.offset_s + passage.start_s) / DAY_S, (passage.end_s - passage.start_s) / DAY_S)
         for each in deployment.runs
         for passage in each.results.vessels()
         if passage.mark != "wrong"
     ]
-    strip.broken_barh(
-        [(s / DAY_S, length_s / DAY_S) for s, length_s in spans], (1.1, 0.3), color=_VESSEL, linewidth=0.5
-    )
+    strip.broken_barh(spans, (1.1, 0.3), color=_VESSEL, linewidth=0.5)
     strip.set(ylim=(0, 1.45), yticks=[1], yticklabels=[f"{100 * effort.max():.3g} %"])
 
 

@@ -13,13 +13,13 @@ from hydrotone.algorithms.arrays import RealArray, decibels
 from hydrotone.stream.store.reader import Run
 from hydrotone.stream.store.sampled import SampledStore
 from hydrotone.stream.store.waterfalls import Row
+from hydrotone.tools.report.drawing import DAY_S
 from hydrotone.tools.results.gaps import Gaps
 from hydrotone.tools.results.stored import StoredResults
 
 HOUR_S = 3600
 PERCENTILES = (5, 25, 50, 75, 95)
 
-_DAY_S = 24 * HOUR_S
 _BIN_STEPS_S = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1200, 1800, *(HOUR_S * hours for hours in (1, 2, 3, 6, 12, 24)))
 _MOST_BINS, _MOST_POINTS = 900, 400  # no more than a chart has pixels
 _CYCLES = 24  # from this many gaps on, they are taken for a duty cycle
@@ -88,7 +88,7 @@ class Deployment:
         start_s, end_s = self.span_s
         cycle_s = 0.99 * np.median(np.diff(self.gaps.starts_s)) if len(self.gaps) >= _CYCLES else 0
         least_s = max(least_s, cycle_s, (end_s - start_s) / _MOST_BINS)
-        whole_days_s = _DAY_S * math.ceil(least_s / _DAY_S)
+        whole_days_s = DAY_S * math.ceil(least_s / DAY_S)
         bin_s = next((step for step in _BIN_STEPS_S if step >= least_s), whole_days_s)
         return np.arange(math.floor(start_s / bin_s), math.ceil(end_s / bin_s) + 1) * float(bin_s)
 
@@ -125,7 +125,7 @@ class Deployment:
 
     @cached_property
     def presence(self) -> Presence:
-        first_day, last_day = (math.floor(time_s / _DAY_S) for time_s in np.add(self.span_s, (0, -1e-3)))
+        first_day, last_day = (math.floor(time_s / DAY_S) for time_s in np.add(self.span_s, (0, -1e-3)))
         totals = np.zeros((3, 24 * (last_day - first_day + 1)))
         for placed in self.runs:
             for hour in self._store.presence(placed.run.run):

@@ -47,9 +47,8 @@ def _plot_spectrum(axes: Axes, spectrum: Spectrum, lines_hz: list[float]) -> Non
 def _plot_waterfall(axes: Axes, shown: Picture, gathered: Gathered) -> None:
     passage = gathered.passage
     offset_s = 0.0 if passage.peak_utc is None else passage.peak_utc - passage.peak_s
-    start, end, *own, peak = (
-        np.array([*gathered.span_s, passage.start_s, passage.end_s, passage.peak_s]) + offset_s
-    ) / DAY_S
+    times_s = np.array([*gathered.span_s, passage.start_s, passage.end_s, passage.peak_s])
+    start, end, *own, peak = (times_s + offset_s) / DAY_S
     dark_db, bright_db = np.nanpercentile(shown.over_db, [30, 99.8])
     dark_db = max(dark_db, -6)
     bright_db = max(bright_db, dark_db + _LEAST_RANGE_DB.get(shown.gram, _USUAL_RANGE_DB))

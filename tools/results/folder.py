@@ -43,16 +43,25 @@ class StoredFolder:
         runs, known = store.runs(), {results.run: results for results in self._streams.values()}
         streams = {}
         for number, run in enumerate(runs, 1):
-            results = before = known.get(run.run)
-            if not results or results.stamps != store.stamps(run.run):
-                results = StoredResults(store, run)
-            if before:
-                results.grew_at = time.monotonic() if run.end_s > before.extent_s[1] else before.grew_at
+            results = _renewed(store, run, known.get(run.run))
             if results.stamps:  # else it has come since the refresh
-                streams[run.settings.get("file") or (run.stream if len(runs) == 1 else _name(run, number))] = results
+                streams[_name(run, number, len(runs))] = results
         are_clips = all("file" in run.settings for run in runs)
-        self._streams, self._stamps = streams if are_clips else dict(reversed(streams.items())), store.stamps()
+        self._streams = streams if are_clips else dict(reversed(streams.items()))
+        self._stamps = store.stamps()
 
 
-def _name(run: Run, number: int) -> str:
+def _renewed(store: SampledStore, run: Run, before: StoredResults | None) -> StoredResults:
+    """What was read `before` serves until the run's files change."""
+    results = before if before and before.stamps == store.stamps(run.run) else StoredResults(store, run)
+    if before:
+        results.grew_at = time.monotonic() if run.end_s > before.extent_s[1] else before.grew_at
+    return results
+
+
+def _name(run: Run, number: int, runs: int) -> str:
+    if file := run.settings.get("file"):
+        return str(file)
+    if runs == 1:
+        return run.stream
     return f"{run.stream}, run {number}: {utc_moment(run.start_utc or run.recorded):%Y-%m-%d %H:%M} UTC"
