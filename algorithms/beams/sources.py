@@ -102,7 +102,7 @@ class SourceTracker:
         for i, source in enumerate(self._sources):
             is_twice = any(source.runs_with(older, time_s) for older in self._sources[:i] if older.is_present(time_s))
             source.together_s = source.together_s + step_s if is_twice else 0.0
-            if not source.number and source.fixed_s - source.born_s >= source.proof_s - step_s / 2:
+            if not (source.number or is_twice) and source.fixed_s - source.born_s >= source.proof_s - step_s / 2:
                 source.number, self._next_number = self._next_number, self._next_number + 1
         return [each for each in self._sources if each.is_present(time_s)]
 

@@ -43,7 +43,9 @@ def _share_source(roster: Roster, sound: Sound, ended_after_s: float | None) -> 
     if not passage:
         free = (each for each in roster.passages if each.may_become(sound, time_s))
         passage = roster.under_way(sound.bearing_deg, free)
-        if not (passage or has_propeller or sound.is_under_way):
+        # A beam may hear the propeller of a vessel beside it.
+        is_new = has_propeller and not any(each.rates.is_like(sound.rhythm.rates) for each in roster.proved)
+        if not (passage or is_new or sound.is_under_way):
             return
         passage = passage or roster.open(sound.since_s, sound.bearing_deg)
         passage.sounds.append(sound)

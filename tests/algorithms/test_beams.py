@@ -87,3 +87,12 @@ def test_a_ship_does_not_carry_off_the_source_of_lines_whose_bearing_it_comes_up
         peaks = [Contact(41 + 0.5 * (time_s - 60), 3, 0.3, 15)] if time_s >= 60 else []
         present = tracker.update(time_s, 2, peaks, {7: Contact(40, 3, 0.3, 0)})
     assert [(each.number, round(each.course.at(time_s))) for each in present] == [(1, 40), (2, 90)]
+
+
+def test_lines_beside_a_ship_take_a_number_only_once_they_are_clear_of_it():
+    tracker, numbers = SourceTracker(), set()
+    for time_s in range(0, 80, 2):
+        present = tracker.update(time_s, 2, [Contact(65 + 0.3 * time_s, 22, 2, 12)], {7: Contact(40, 14, 1.4, 0)})
+        numbers |= {each.number for each in present}
+    assert numbers == {1, 2}
+    assert round(present[1].course.at(time_s)) == 40

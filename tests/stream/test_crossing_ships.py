@@ -1,10 +1,13 @@
 """Two ships at once on an array, through the whole pipeline."""
 
+import itertools
+
 import numpy as np
 import pytest
 
-from hydrotone.algorithms.simulate import Line, Propeller, Sea, Ship, ring_array
+from hydrotone.algorithms.simulate import Line, Propeller, Sea, Ship, demo_ships, ring_array
 from hydrotone.stream import analyze
+from hydrotone.stream.inputs.sources.simulated import write_demo_array
 
 RATE, SECONDS = 2000, 150
 
@@ -51,3 +54,12 @@ def test_a_ship_that_passes_in_front_of_a_moored_source_leaves_its_lines_behind(
     assert abs(vessel.peak_s - 30) < 8
     assert results.tracks.frequency_hz[results.tracks.vessel == vessel.vessel].max() < 300
     assert set(results.tables["sources"].source) == {1, 2}
+
+
+def test_a_ship_that_comes_up_behind_a_moored_source_is_one_vessel(tmp_path):
+    write_demo_array(tmp_path / "ring.csv")
+    moored, _, ship = itertools.islice(demo_ships(2), 3)
+    assert ship.bearing_deg(60) < moored.closest_bearing_deg < ship.bearing_deg(100)
+    audio = Sea(4000, ring_array(8), [moored, ship], 2).read(135 * 4000)
+    (vessel,) = analyze(audio, 4000, array=tmp_path / "ring.csv", rtfm=False).vessels
+    assert vessel.shaft_hz == pytest.approx(ship.propeller.shaft_hz, rel=0.01)
