@@ -8,10 +8,11 @@ import psutil
 import pytest
 from distributed import LocalCluster
 
-from hydrotone.algorithms.simulate import Line, Sea, Ship, ring_array
+from hydrotone.algorithms.simulate import Line, Sea, Ship, demo_ships, ring_array
 from hydrotone.stream import analyze
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.inputs.sources.files import FileSource
+from hydrotone.stream.inputs.sources.simulated import write_demo_array
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.store.reader import Store
 from hydrotone.tools.archive import chunks
@@ -158,3 +159,17 @@ def test_a_minute_with_a_gap_at_an_edge_has_one_row_of_levels(tmp_path):
         packed = chunks.analyse(*span_s, chunks.audio_for(*span_s, FileSource(settings), settings), settings, "a", 20)
         records += [record for batch in chunks.Chunk.unpack(packed).batches for record in batch.records]
     assert [(record.start_s, record.end_s) for record in records] == [(0, 55)]
+
+
+def test_a_job_hears_an_arrays_sources_and_propellers_when_a_serial_run_does(tmp_path):
+    write_demo_array(tmp_path / "ring.csv")
+    path = write(tmp_path / "a.wav", Sea(2500, ring_array(8), demo_ships()).read(60 * 2500), 2500)
+    given = {"array": tmp_path / "ring.csv", "rtfm": False, "stride": 0.25}
+    analyze(path, out=tmp_path / "serial", **given)
+    settings = Settings(source=[path], out=tmp_path / "job", **given)
+    with connect(1) as pool:
+        list(Job(tmp_path / "job", FileSource(settings), settings, pool).run())
+    serial, job = (Store(tmp_path / name) for name in ("serial", "job"))
+    (expected,), (found,) = (store.passages(store.runs()[0].run) for store in (serial, job))
+    assert found.shaft_hz
+    assert found == expected

@@ -74,7 +74,8 @@ class Chunk:
     lead_in: list[Detection] = field(default_factory=list)
     batches: list[Batch] = field(default_factory=list)  # with no event but gaps
     windows: list[Window] = field(default_factory=list)  # the first of each second
-    carried: list[list[bytes]] = field(default_factory=list)  # messages of the kinds in CARRIED, as on the wire
+    # Messages of the kinds in CARRIED, as on the wire. Some come seconds late, so each has the time at which it came.
+    carried: list[tuple[float, list[bytes]]] = field(default_factory=list)
     flagged: list[tuple[tuple[int, str], int]] = field(default_factory=list)  # the items of its FlaggedSeconds
     report: InputReport = field(default_factory=InputReport)
 
@@ -150,17 +151,18 @@ def analyse(
         if not piece.path.exists():  # or it would pass for a damaged file, and be skipped
             raise UserError(f"a worker cannot find {piece.path}: give every worker the files at the same path")
     chunk, flagged = Chunk(start_s, stop_s), FlaggedSeconds()
-    digest, taken_s = Digest(settings, archive_s), -math.inf
+    digest, taken_s, heard_s = Digest(settings, archive_s), -math.inf, 0.0
     with threadpool_limits(1):
         for message in process(audio, settings, run, chunk=True):
             if message.kind in digest.takes:
                 digest.add(message)
             if message.kind == "health" and chunk.owns(message.end_s):
                 flagged.update(flags_in(message))
-            if message.kind in CARRIED and chunk.owns(message.end_s):
-                chunk.carried.append(wire.encode(message, "chunk", 0))
+            if message.kind in CARRIED and chunk.owns(came_s := heard_s or message.end_s):
+                chunk.carried.append((came_s, wire.encode(message, "chunk", 0)))
             if message.kind != "tonals":
                 continue
+            heard_s = message.end_s
             chunk.see_window(message, settings)
             if message.end_s >= taken_s + 6 * FLUSH_S:
                 taken_s = message.end_s

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import Any
 
 from hydrotone.stream.core.kinds import EVENTS, TONALS, StreamEvent, Tonals
@@ -52,10 +53,11 @@ class Replay:
         for start_s, end_s, utc, level_db, calibrated_db in chunk.windows:
             body = Tonals(lines[end_s], level_db, calibrated_db)
             messages.append(self._message(TONALS.name, start_s, end_s, utc, body))
-        for frames in chunk.carried:
+        timed = [(message.end_s, message) for message in messages]
+        for came_s, frames in chunk.carried:
             message = wire.decode(frames).message
-            messages.append(typed(message, CARRIED[message.kind]))
-        self._tell(sorted(messages, key=lambda message: message.end_s))
+            timed.append((came_s, typed(message, CARRIED[message.kind])))
+        self._tell(message for _, message in sorted(timed, key=itemgetter(0)))
         return self._digest.take()
 
     def finish(self) -> list[Batch]:
