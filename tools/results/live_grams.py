@@ -18,7 +18,7 @@ MAX_POINTS = 4_000_000
 MAX_SOURCES = 12  # whose waterfalls are kept: those heard last
 PERIODS_S = (0.02, 0.5, 5.0, 60.0)
 
-_ROWS = 1500  # for each period: they fill the tallest page, and at the longest period they last a day
+_ROWS = 3000  # for each period: at the longest they last a weekend
 _SOURCE_ROWS = 500  # a source is seldom heard for more than an hour
 _SLOW_KINDS = ("lofar", "demon", "bearings", "beams", "source_demon")  # these are spared the shortest period
 _MAX_POWER = 1e12  # above the top of every scale, and far from overflow in a sum
