@@ -24,6 +24,7 @@ FORBIDDEN = {
 
 # Each part of stream/ imports only from itself and those before it, so there is no cycle.
 STREAM = ("core", "settings", "net", "inputs", "stages", "store", "live", "offline", "subscriber")
+DEMON_NODE = "import hydrotone.stream.live.stage_node, hydrotone.stream.stages.source_demon"
 
 
 def imports(path):
@@ -52,8 +53,8 @@ def test_the_parts_of_stream_follow_the_way_of_a_sample():
 
 @pytest.mark.parametrize(
     "code",
-    ["from hydrotone.tools.cli import main; main()", "from hydrotone.stream import subscribe"],
-    ids=["help", "subscribe"],
+    ["from hydrotone.tools.cli import main; main()", "from hydrotone.stream import subscribe", DEMON_NODE],
+    ids=["help", "subscribe", "demon"],
 )
 def test_numba_is_not_imported_for(code):
     call = [sys.executable, "-X", "importtime", "-c", code, "--help"]

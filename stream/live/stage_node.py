@@ -14,7 +14,7 @@ from hydrotone.stream.live.transport import POLL_MS, SHORT_QUEUE, TAP_QUEUE, Inb
 from hydrotone.stream.live.vitals import Vitals
 from hydrotone.stream.settings.source import is_live
 from hydrotone.stream.stages.graph import Graph
-from hydrotone.stream.stages.registry import MAIN
+from hydrotone.stream.stages.registry import MAIN, NODES_WITH_KERNELS
 
 MAIN_BACKLOG_S = 2.0
 SIDE_BACKLOG_S = 1.0
@@ -43,10 +43,11 @@ class Backlog:
 
 
 def run_processor(vitals: Vitals) -> None:
-    from hydrotone.stream.stages.pipeline import warm_up  # here, so that the recorder does not load Numba
-
     node, settings = vitals.report.node, vitals.settings
-    warm_up(settings, [node])
+    if node in NODES_WITH_KERNELS:
+        from hydrotone.stream.stages.pipeline import warm_up  # here, so that the other nodes do not load Numba
+
+        warm_up(settings, [node])
     steps = Graph(settings).nodes[node]
     backlog = None
     if is_live(settings):

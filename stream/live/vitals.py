@@ -1,5 +1,6 @@
 """A node's signs of life. A thread reports them, so they keep coming while the node works or compiles."""
 
+import gc
 import logging
 import os
 import shutil
@@ -74,6 +75,7 @@ class Vitals:
     def ready(self) -> None:
         """From now on SIGTERM asks the node to finish, where before it ended the process at once."""
         signal.signal(signal.SIGTERM, self._stop)
+        gc.freeze()  # or each full collection would hold the node up for two strides, to walk through Numba's objects
         self.tick()
         self.report.state = "running"
 

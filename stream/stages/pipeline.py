@@ -17,6 +17,7 @@ from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.ahead import Ahead, usable_cores
 from hydrotone.stream.stages.flow import Flow
 from hydrotone.stream.stages.graph import Graph, Step
+from hydrotone.stream.stages.registry import MAIN
 from hydrotone.stream.stages.taps import Taps
 
 # Hz of band times windows. Another process takes a second to start, which three minutes of the default band repay.
@@ -62,7 +63,7 @@ def warm_up(settings: Settings, node_names: Collection[str] | None = None) -> No
     # A short window lets the long lane get as far as following lines. The band takes two sub-bands, mixed twice.
     sample = Settings(band=(1000, 2100), window=0.125, rtfm=settings.rtfm, rtfm_resolution=2, demon=settings.demon)
     with tempfile.TemporaryDirectory() as folder:
-        if settings.array:
+        if settings.array and (node_names is None or MAIN in node_names):  # RTFM has the same kernels without it
             sample = sample.model_copy(update={"array": Path(folder, "array.csv")})
             Path(folder, "array.csv").write_text("x,y,z\n0,0,0\n0.3,0,0\n0.6,0,0\n")
         _run_briefly(sample, node_names)

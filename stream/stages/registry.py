@@ -130,6 +130,7 @@ BUILT_IN = (
         lead_in_s=lambda settings: 15 / settings.rtfm_resolution,  # three times the memory of its floor
     ),
 )
+NODES_WITH_KERNELS = (MAIN, "rtfm")
 
 
 def kinds_made(specs: Iterable[StageSpec]) -> dict[str, Kind[Any]]:
