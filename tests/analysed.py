@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import soundfile
 
-from hydrotone.tools.bench._system import HYDROTONE
+from hydrotone.tools.bench.parts.system import HYDROTONE
 
 RATE = 500
 BAND = (10, 200)

@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from hydrotone.tools.bench._system import free_address, running
+from hydrotone.tools.bench.parts.system import free_address, running
 from tests.display import wait_for_port
 from tests.stored import MIDNIGHT, gram, line, passage, tonals
 

@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 
 from hydrotone.stream import subscribe
-from hydrotone.tools.bench._system import free_address
+from hydrotone.tools.bench.parts.system import free_address
 
 RATE = 8000
 TONE_HZ = 240.0

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from hydrotone.tools.bench._browser import CHROMIUM, chromium
+from hydrotone.tools.bench.parts.browser import CHROMIUM, chromium
 from tests.live import TONE_HZ, eventually
 
 IN_FIREFOX = os.environ.get("HYDROTONE_BROWSER") == "firefox"

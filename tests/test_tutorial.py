@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from hydrotone.tools.bench._system import free_address, running
+from hydrotone.tools.bench.parts.system import free_address, running
 from tests.analysed import hydrotone, read_table
 from tests.display import wait_for_port
 from tests.live import START_S, eventually, free_endpoint, listening

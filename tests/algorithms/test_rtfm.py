@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hydrotone.algorithms import rtfm
-from hydrotone.tools.bench import _rtfm_cases as cases
+from hydrotone.tools.bench.parts import rtfm_cases as cases
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -18,7 +18,7 @@ from hydrotone.stream.store.reader import Store
 from hydrotone.tools.archive import chunks
 from hydrotone.tools.archive.job import Job
 from hydrotone.tools.archive.workers import connect
-from hydrotone.tools.bench._system import running
+from hydrotone.tools.bench.parts.system import running
 from tests.analysed import RATE, hydrotone, tones, write
 from tests.live import START_S, eventually
 

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from hydrotone.tools.bench import _estimators, recovery, resolution
+from hydrotone.tools.bench import recovery, resolution
+from hydrotone.tools.bench.parts import estimators
 
 
 def test_the_noise_is_as_strong_as_the_snr_says():
-    y = _estimators.noisy_tones(np.random.default_rng(0), np.array([100.0, 200.0]), np.ones(2), -10, same_phases=True)
+    y = estimators.noisy_tones(np.random.default_rng(0), np.array([100.0, 200.0]), np.ones(2), -10, same_phases=True)
     assert y.var(axis=1, ddof=1).mean() == pytest.approx(20, rel=0.05)
 
 

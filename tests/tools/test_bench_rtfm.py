@@ -5,8 +5,9 @@ from scipy.signal import lfilter
 
 from hydrotone.algorithms import rtfm
 from hydrotone.stream.core.errors import UserError
-from hydrotone.tools.bench import _rtfm_baseline, _rtfm_cases, rtfm_lines, rtfm_speed
 from hydrotone.tools.bench import rtfm as rtfm_quality
+from hydrotone.tools.bench import rtfm_lines, rtfm_speed
+from hydrotone.tools.bench.parts import rtfm_baseline, rtfm_cases
 
 
 def test_quality_tables_and_picture_with_a_recording(tmp_path, monkeypatch):
@@ -40,7 +41,7 @@ def test_a_wiener_gain_is_ahead_on_the_whole_spectrogram_of_a_rumble(tmp_path, m
 def test_a_folder_without_recordings_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("HYDROTONE_BENCH_SHIPS", str(tmp_path))
     with pytest.raises(UserError, match="no WAV or FLAC file"):
-        _rtfm_cases.recordings(1000)
+        rtfm_cases.recordings(1000)
 
 
 def test_speed_benchmark_reports_the_agreement(tmp_path, monkeypatch):
@@ -51,6 +52,6 @@ def test_speed_benchmark_reports_the_agreement(tmp_path, monkeypatch):
 
 def test_the_baseline_solves_the_same_problem():
     rng = np.random.default_rng(0)
-    x = _rtfm_cases.with_noise(_rtfm_cases.harmonics(rng), -5, rng)
+    x = rtfm_cases.with_noise(_rtfm_cases.harmonics(rng), -5, rng)
     high = rtfm.Rssd(rtfm.Tqwt(2048, 4), rtfm.Tqwt(2048, 1, levels=3)).split(x, iterations=100).high
-    assert np.linalg.norm(_rtfm_baseline.high_resonance(x) - high) < 0.05 * np.linalg.norm(high)
+    assert np.linalg.norm(rtfm_baseline.high_resonance(x) - high) < 0.05 * np.linalg.norm(high)

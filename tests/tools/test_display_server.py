@@ -12,7 +12,7 @@ import pytest
 
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.settings import Settings
-from hydrotone.tools.bench._system import HYDROTONE, free_address, running
+from hydrotone.tools.bench.parts.system import HYDROTONE, free_address, running
 from hydrotone.tools.display.address import check, page_url
 from tests.display import levels_db, publishing, serving, wait_for_port
 from tests.live import free_endpoint

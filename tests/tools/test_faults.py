@@ -13,7 +13,7 @@ import pytest
 
 from hydrotone.stream.live.stage_node import MAIN_BACKLOG_S
 from hydrotone.stream.store.reader import Store
-from hydrotone.tools.bench._system import feeding, free_address, nodes_of, running
+from hydrotone.tools.bench.parts.system import feeding, free_address, nodes_of, running
 from tests.live import RATE, START_S, eventually, free_endpoint, held, listening, tone
 from tests.own_stages import offer
 from tests.systems import posix_only, terminate

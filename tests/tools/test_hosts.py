@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from hydrotone.stream.net import keys
-from hydrotone.tools.bench._system import HYDROTONE, running
+from hydrotone.tools.bench.parts.system import HYDROTONE, running
 from tests.live import START_S, eventually
 
 
@@ -54,7 +54,7 @@ def hosts():
 
 FEEDER = """
 import threading
-from hydrotone.tools.bench._system import feeding
+from hydrotone.tools.bench.parts.system import feeding
 from tests.live import RATE, tone
 with feeding(tone(60), RATE) as feed:
     print(feed, flush=True)

@@ -18,7 +18,7 @@ from hydrotone.stream.live.plan import Plan
 from hydrotone.stream.net import keys, wire
 from hydrotone.stream.net.client import connect
 from hydrotone.stream.settings import Settings
-from hydrotone.tools.bench._system import nodes_of, running
+from hydrotone.tools.bench.parts.system import nodes_of, running
 from hydrotone.tools.cli import hydrotone
 from tests.live import START_S, eventually, free_endpoint, listening, recovery_s
 from tests.systems import posix_only

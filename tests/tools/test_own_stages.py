@@ -9,7 +9,7 @@ import pytest
 from hydrotone.stream.core.kinds import TONALS
 from hydrotone.stream.stages import Gram, Stage, StageSpec
 from hydrotone.stream.store.reader import Store
-from hydrotone.tools.bench._system import running
+from hydrotone.tools.bench.parts.system import running
 from tests.analysed import hydrotone, read_table, tones, write
 from tests.display import ask_desk, desk_of
 from tests.live import START_S, free_endpoint

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from hydrotone.tools.bench._system import free_address
+from hydrotone.tools.bench.parts.system import free_address
 from tests.desk import BAND, LINE_HZ, seconds, viewing
 from tests.display import publishing, serving, status
 from tests.page import Waterfall, opened, see_line, soon

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from hydrotone.stream.inputs.library import Library
 from hydrotone.stream.store.marks import Marks
-from hydrotone.tools.bench._system import free_address
+from hydrotone.tools.bench.parts.system import free_address
 from tests.desk import two_visits, viewing
 from tests.page import REFUSALS, opened, save, soon
 from tests.stored import record

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.store.recorder import Recorder
-from hydrotone.tools.bench._system import free_address
+from hydrotone.tools.bench.parts.system import free_address
 from tests.desk import BAND, LINE_HZ, press, seconds, two_visits, viewing
 from tests.display import publishing, serving, status
 from tests.page import REFUSALS, Waterfall, opened, see_line, soon

@@ -6,7 +6,7 @@ import soundfile
 from playwright.sync_api import expect
 
 from hydrotone.stream import analyze
-from hydrotone.tools.bench._system import feeding, free_address, running
+from hydrotone.tools.bench.parts.system import feeding, free_address, running
 from tests.analysed import RATE, tones, write
 from tests.desk import follow, press, viewing
 from tests.display import wait_for_port

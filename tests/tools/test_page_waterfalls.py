@@ -9,7 +9,7 @@ import soundfile
 from matplotlib.image import imread
 from playwright.sync_api import expect
 
-from hydrotone.tools.bench._system import free_address, running
+from hydrotone.tools.bench.parts.system import free_address, running
 from tests.analysed import hydrotone, write
 from tests.display import publishing, serving, status, wait_for_port
 from tests.live import RATE, START_S, TONE_HZ, free_endpoint, tone

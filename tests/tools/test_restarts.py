@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 import numpy as np
 import pytest
 
-from hydrotone.tools.bench._system import nodes_of, running
+from hydrotone.tools.bench.parts.system import nodes_of, running
 from tests.analysed import hydrotone, read_table, write
 from tests.live import START_S, eventually, free_endpoint, held, listening
 from tests.own_stages import offer

@@ -18,7 +18,7 @@ from hydrotone.stream.live.plan import Plan
 from hydrotone.stream.live.supervisor import Supervisor
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.store.reader import Store
-from hydrotone.tools.bench._system import HYDROTONE, free_address, nodes_of, running
+from hydrotone.tools.bench.parts.system import HYDROTONE, free_address, nodes_of, running
 from tests.live import RATE, START_S, TONE_HZ, eventually, free_endpoint, is_alive, listening, tone
 from tests.systems import posix_only, press_ctrl_c
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from hydrotone.tools.bench._system import HYDROTONE, running
+from hydrotone.tools.bench.parts.system import HYDROTONE, running
 from tests.live import START_S, eventually, free_endpoint, listening, tone
 
 RATE = 48_000

@@ -12,7 +12,7 @@ from hydrotone.stream.live.plan import Plan
 from hydrotone.stream.live.supervisor import Supervisor
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.store.reader import Store
-from hydrotone.tools.bench._system import free_address, nodes_of, running
+from hydrotone.tools.bench.parts.system import free_address, nodes_of, running
 from tests.analysed import RATE, hydrotone, read_table, tones, write
 from tests.live import START_S, eventually, free_endpoint, is_alive, listening
 from tests.systems import close_terminal, press_ctrl_c

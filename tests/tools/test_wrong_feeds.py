@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from hydrotone.tools.bench._system import feeding, free_address, running
+from hydrotone.tools.bench.parts.system import feeding, free_address, running
 from tests.live import START_S, eventually, free_endpoint, listening, tone
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from hydrotone.stream import analyze
-from hydrotone.tools.bench._offline import write_traffic
-from hydrotone.tools.bench._scipy_detector import find_lines
-from hydrotone.tools.bench.harness import Table, median_seconds
+from hydrotone.tools.bench.parts.harness import Table, median_seconds
+from hydrotone.tools.bench.parts.offline import write_traffic
+from hydrotone.tools.bench.parts.scipy_detector import find_lines
 
 _RATE = 48_000
 

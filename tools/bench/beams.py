@@ -12,9 +12,9 @@ from hydrotone.algorithms.simulate.plane_waves import FarSource, Tone, line_arra
 from hydrotone.stream import analyze
 from hydrotone.stream.offline import Results
 from hydrotone.stream.settings import Settings
-from hydrotone.tools.bench._noise import HELD, faintest, held_lines
-from hydrotone.tools.bench._offline import write_array
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts.harness import Table
+from hydrotone.tools.bench.parts.noise import HELD, faintest, held_lines
+from hydrotone.tools.bench.parts.offline import write_array
 
 _RATE, _TOP_HZ, _CHANNELS = 1250, 500, 32
 _QUIET_DEG = 25.0

@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 from hydrotone.algorithms.simulate import ring_array
 from hydrotone.algorithms.simulate.plane_waves import line_array
 from hydrotone.stream import analyze
-from hydrotone.tools.bench._offline import write_array, write_traffic
-from hydrotone.tools.bench.harness import Table, median_seconds
+from hydrotone.tools.bench.parts.harness import Table, median_seconds
+from hydrotone.tools.bench.parts.offline import write_array, write_traffic
 
 _RATE = 48_000
 

@@ -4,8 +4,8 @@ import tempfile
 from pathlib import Path
 
 from hydrotone.stream.stages.ahead import usable_cores
-from hydrotone.tools.bench._offline import measure_analyze, write_traffic
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts.harness import Table
+from hydrotone.tools.bench.parts.offline import measure_analyze, write_traffic
 
 
 def run(out: Path, quick: bool) -> list[Table]:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from hydrotone.tools.bench._noise import ARRAYS, RATE, detect, faintest, held_lines, noise
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts.harness import Table
+from hydrotone.tools.bench.parts.noise import ARRAYS, RATE, detect, faintest, held_lines, noise
 
 _TOP_HZ = 480
 _DETECTORS = ("sbl+lofar", "sbl", "fft")

@@ -11,9 +11,9 @@ import psutil
 from playwright.sync_api import CDPSession, Page, expect
 
 from hydrotone.stream import subscribe
-from hydrotone.tools.bench._browser import chromium, watch_like_a_page
-from hydrotone.tools.bench._system import free_address, nodes_of, running
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts.browser import chromium, watch_like_a_page
+from hydrotone.tools.bench.parts.harness import Table
+from hydrotone.tools.bench.parts.system import free_address, nodes_of, running
 
 CLIENTS = 20
 _SAMPLES = 10

@@ -12,8 +12,8 @@ from hydrotone.stream.stages.pipeline import process
 from hydrotone.stream.store.digest import Batch, Digest
 from hydrotone.stream.store.folder import DAY_S, day_files, size_bytes
 from hydrotone.stream.store.writer import Writer
-from hydrotone.tools.bench._offline import measure_analyze, write_array, write_traffic
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts.harness import Table
+from hydrotone.tools.bench.parts.offline import measure_analyze, write_array, write_traffic
 
 _HOUR_S = 3600
 _TRACKS = 20

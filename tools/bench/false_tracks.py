@@ -3,8 +3,8 @@
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from hydrotone.tools.bench._noise import ARRAYS, detect, noise
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts.harness import Table
+from hydrotone.tools.bench.parts.noise import ARRAYS, detect, noise
 
 _TOP_HZ = 250
 _PIECE_S = 3600

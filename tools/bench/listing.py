@@ -11,7 +11,7 @@ import soundfile
 
 from hydrotone.stream.inputs.sources.files import FileSource
 from hydrotone.stream.settings import Settings
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts.harness import Table
 
 _RATE, _FILE_S = 1000, 10
 _NAMES = {"WAV": "rec_%Y%m%d_%H%M%S.wav", "FLAC": "rec_%Y%m%d_%H%M%S.flac"}

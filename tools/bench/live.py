@@ -4,8 +4,8 @@ import tempfile
 from pathlib import Path
 
 from hydrotone.stream.inputs.sources.simulated import write_demo_array
-from hydrotone.tools.bench._live import watch
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts.harness import Table
+from hydrotone.tools.bench.parts.live import watch
 
 _LINES_HZ = (62, 124, 186, 248, 310, 415, 587, 733, 851, 961)
 

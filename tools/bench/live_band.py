@@ -3,8 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from hydrotone.tools.bench._live import watch
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts.harness import Table
+from hydrotone.tools.bench.parts.live import watch
 
 _LINES_HZ = [50 + 2 * number**2 for number in range(5, 100, 2)]  # as at sea, they thin out toward the top
 

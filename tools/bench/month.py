@@ -13,9 +13,9 @@ from playwright.sync_api import Error
 
 from hydrotone.algorithms.simulate import Sea, random_ship
 from hydrotone.stream.settings import Settings
-from hydrotone.tools.bench._browser import chromium
-from hydrotone.tools.bench._system import HYDROTONE, free_address, running
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts.browser import chromium
+from hydrotone.tools.bench.parts.harness import Table
+from hydrotone.tools.bench.parts.system import HYDROTONE, free_address, running
 from hydrotone.tools.display.desk import Desk
 from hydrotone.tools.display.questions import Question
 from hydrotone.tools.results.folder import StoredFolder

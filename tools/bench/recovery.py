@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from hydrotone.algorithms.arrays import RealArray
-from hydrotone.tools.bench._curves import Curves, plot
-from hydrotone.tools.bench._estimators import RATE, SAMPLES, estimates_hz, noisy_tones
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts.curves import Curves, plot
+from hydrotone.tools.bench.parts.estimators import RATE, SAMPLES, estimates_hz, noisy_tones
+from hydrotone.tools.bench.parts.harness import Table
 
 PHASES = {"same phases": True, "random phases": False}
 TONES, LOWEST_SNR_DB = 10, -15

@@ -10,9 +10,9 @@ from hydrotone.stream.core.lines import Detection
 from hydrotone.stream.inputs.sources.memory import MemorySource
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.pipeline import process
-from hydrotone.tools.bench import _estimators as paper
-from hydrotone.tools.bench._curves import Curves, plot
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts import estimators as paper
+from hydrotone.tools.bench.parts.curves import Curves, plot
+from hydrotone.tools.bench.parts.harness import Table
 
 COMPARED = (paper.SBL_GAMMA, paper.FFT, paper.PADDED_FFT, paper.ESPRIT, paper.ROOT_MUSIC)
 DETECTORS = {"sbl+lofar": "Default", "sbl": "--detector sbl", "fft": "--detector fft", "lofar": "--detector lofar"}

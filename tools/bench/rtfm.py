@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from hydrotone.algorithms import rtfm
 from hydrotone.algorithms.arrays import RealArray
-from hydrotone.tools.bench import _rtfm_cases as cases
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts import rtfm_cases as cases
+from hydrotone.tools.bench.parts.harness import Table
 
 # Methods work in samples, so the rate only labels the axes.
 METHODS: dict[str, Callable[[RealArray], RealArray]] = {

@@ -10,8 +10,8 @@ from scipy.ndimage import median_filter, uniform_filter1d
 
 from hydrotone.algorithms import rtfm
 from hydrotone.algorithms.arrays import RealArray, decibels
-from hydrotone.tools.bench import _rtfm_cases as cases
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts import rtfm_cases as cases
+from hydrotone.tools.bench.parts.harness import Table
 
 RATE, ROW_HZ, COLUMN_S = cases.LIVE_RATE, 0.5, 0.25
 ROWS = slice(8, 2001)  # 4 to 1000 Hz

@@ -8,9 +8,9 @@ from threadpoolctl import threadpool_limits
 
 from hydrotone.algorithms import rtfm
 from hydrotone.algorithms.arrays import RealArray
-from hydrotone.tools.bench import _rtfm_baseline as baseline
-from hydrotone.tools.bench import _rtfm_cases as cases
-from hydrotone.tools.bench.harness import Table, median_seconds
+from hydrotone.tools.bench.parts import rtfm_baseline as baseline
+from hydrotone.tools.bench.parts import rtfm_cases as cases
+from hydrotone.tools.bench.parts.harness import Table, median_seconds
 
 
 def run(out: Path, quick: bool) -> list[Table]:

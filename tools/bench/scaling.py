@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.stream import analyze
-from hydrotone.tools.bench.harness import Table, median_seconds
+from hydrotone.tools.bench.parts.harness import Table, median_seconds
 
 # channels, rate, top of the band, seconds
 SIZES = [

@@ -12,7 +12,7 @@ from hydrotone.stream.core.message import Message
 from hydrotone.stream.inputs.sources.simulated import SeaSource
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.pipeline import process
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts.harness import Table
 
 _RATE = 16_000
 _RUN_S = 25.0

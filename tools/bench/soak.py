@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from hydrotone.stream import subscribe
-from hydrotone.tools.bench._system import free_address, nodes_of, running
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts.harness import Table
+from hydrotone.tools.bench.parts.system import free_address, nodes_of, running
 
 
 def run(out: Path, quick: bool) -> list[Table]:

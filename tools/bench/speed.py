@@ -11,8 +11,8 @@ from hydrotone.algorithms import sbl
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.algorithms.resample.bands import LowPass, SubBands
 from hydrotone.algorithms.resample.layout import Layout
-from hydrotone.tools.bench import _dense_sbl
-from hydrotone.tools.bench.harness import Table, median_seconds
+from hydrotone.tools.bench.parts import dense_sbl
+from hydrotone.tools.bench.parts.harness import Table, median_seconds
 
 RATE, SIZE, POINTS, CHANNELS, TONES = 1000, 500, 2000, 120, 10
 Row = tuple[str, str, float, float, float]
@@ -49,12 +49,12 @@ def _cold_solve(tolerance: float, quick: bool) -> Row:
         return sbl.estimate(y, RATE, RATE / POINTS, TONES, iterations=3 if quick else 500, tolerance=tolerance)
 
     fit = ours()
-    dense = _dense_sbl.solve(y, POINTS, TONES, fit.iterations)
+    dense = dense_sbl.solve(y, POINTS, TONES, fit.iterations)
     np.testing.assert_allclose(fit.gamma, dense, atol=1e-8 * dense.max(), err_msg="the two solvers disagree")
     solves = 20  # in a row, so that these too run from a warm processor cache, as the dense iterations do
     ours_s, dense_s = median_seconds(
         lambda: [ours().iterations for _ in range(solves)],
-        lambda: _dense_sbl.solve(y, POINTS, TONES, fit.iterations),
+        lambda: dense_sbl.solve(y, POINTS, TONES, fit.iterations),
         rounds=1 if quick else 7,
     )
     return _row(

@@ -5,9 +5,9 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from hydrotone.tools.bench._offline import write_traffic
-from hydrotone.tools.bench._system import HYDROTONE
-from hydrotone.tools.bench.harness import Table, median_seconds
+from hydrotone.tools.bench.parts.harness import Table, median_seconds
+from hydrotone.tools.bench.parts.offline import write_traffic
+from hydrotone.tools.bench.parts.system import HYDROTONE
 
 
 def run(out: Path, quick: bool) -> list[Table]:

@@ -17,7 +17,7 @@ from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages.pipeline import process
 from hydrotone.stream.store.passages import Passage
 from hydrotone.stream.store.reader import Store
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts.harness import Table
 from hydrotone.tools.review.library import signature_of
 
 _RATE = 4000

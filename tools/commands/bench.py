@@ -7,9 +7,7 @@ import click
 from hydrotone.stream.core.errors import UserError
 from hydrotone.tools import bench
 
-BENCHMARKS = [
-    module.name for module in iter_modules(bench.__path__) if module.name != "harness" and module.name[0] != "_"
-]
+BENCHMARKS = [module.name for module in iter_modules(bench.__path__) if not module.ispkg]
 
 
 @click.command("bench")

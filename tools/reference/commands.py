@@ -6,7 +6,7 @@ import click
 
 from hydrotone.stream.settings import Settings
 from hydrotone.stream.settings.loading import flag
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts.harness import Table
 from hydrotone.tools.cli import hydrotone
 
 _INTRODUCTION = """# Reference

@@ -9,7 +9,7 @@ from scipy import fft
 
 from hydrotone.algorithms import rtfm
 from hydrotone.algorithms.arrays import RealArray
-from hydrotone.tools.bench._rtfm_cases import HOP, LENGTH, WINDOW
+from hydrotone.tools.bench.parts.rtfm_cases import HOP, LENGTH, WINDOW
 
 _HIGH = rtfm.Tqwt(LENGTH, q=4).bands
 _BANDS = _HIGH + rtfm.Tqwt(LENGTH, q=1, levels=3).bands

@@ -9,7 +9,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts.harness import Table
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import soundfile
 
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.algorithms.simulate import Sea, demo_ships, ring_array
-from hydrotone.tools.bench._system import running
+from hydrotone.tools.bench.parts.system import running
 
 RATE = 4000
 _BLOCK_S = 10

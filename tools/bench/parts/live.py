@@ -10,8 +10,8 @@ import psutil
 
 from hydrotone.algorithms.arrays import RealArray
 from hydrotone.stream import subscribe
-from hydrotone.tools.bench._system import feeding, free_address, nodes_of, running
-from hydrotone.tools.bench.harness import Table
+from hydrotone.tools.bench.parts.harness import Table
+from hydrotone.tools.bench.parts.system import feeding, free_address, nodes_of, running
 
 RATE = 48_000
 _CLIP_S = 10

@@ -1,0 +1,1 @@
+"""What the benchmarks share: timing, baselines, scenes, and running the real commands."""
