@@ -1,5 +1,6 @@
 """How every Numba kernel is compiled."""
 
+import hashlib
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -36,9 +37,9 @@ def load_compiler() -> None:
     cpu_target.target_context.refresh()
 
 
-def is_cached(compiled: Any) -> bool:
-    """Whether a kernel has been compiled for this Python since its file last changed."""
-    source = Path(compiled.py_func.__code__.co_filename)
-    pattern = f"{source.stem}.{compiled.__name__}-*.py{sys.version_info.major}{sys.version_info.minor}*.nbi"
-    indexes = Path(compiled.stats.cache_path).glob(pattern)
-    return any(index.stat().st_mtime >= source.stat().st_mtime for index in indexes)
+def cache_mark(compiled: Any) -> Path:
+    """The name for a file in a kernel's cache. It changes with the algorithms, with Numba and with Python."""
+    digest = hashlib.sha256(f"{sys.version} {numba.__version__}".encode())
+    for source in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(source.read_bytes())
+    return Path(compiled.stats.cache_path, f"compiled-{digest.hexdigest()[:16]}")

@@ -6,6 +6,7 @@ from hydrotone.algorithms.beams.plan import MOST_LISTENERS
 from hydrotone.algorithms.detect.lofar import KEPT, WINDOWS
 from hydrotone.algorithms.resample.layout import Layout
 from hydrotone.stream.core.errors import UserError
+from hydrotone.stream.core.wording import count_of
 from hydrotone.stream.inputs.calibration import read_calibration
 from hydrotone.stream.inputs.geometry import read_positions
 from hydrotone.stream.settings import Settings
@@ -50,8 +51,8 @@ def checked_layout(settings: Settings, rate: float, channels: list[int]) -> Layo
         needed_gb += (plan.bytes(layout) + MOST_LISTENERS * layout.count * _sub_band_bytes(settings, layout, 1)) / 1e9
     if needed_gb > MAX_MEMORY_GB:
         raise UserError(
-            f"{len(channels)} channels over {high - low:g} Hz would need {needed_gb:.0f} GB, and the limit is "
-            f"{MAX_MEMORY_GB:g}: narrow --band, choose fewer --channels or shorten --integration"
+            f"{count_of(len(channels), 'channel')} over {high - low:g} Hz would need {math.ceil(needed_gb)} GB, and "
+            f"the limit is {MAX_MEMORY_GB:g}: narrow --band, choose fewer --channels or shorten --integration"
         )
     return layout
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hydrotone.algorithms.detect.refine import refine
-from hydrotone.algorithms.jit import is_cached
+from hydrotone.algorithms.jit import cache_mark
 from hydrotone.stream.core.message import Message
 from hydrotone.stream.inputs.sources.base import Block, Source
 from hydrotone.stream.settings import Settings
@@ -51,8 +51,8 @@ def process(
 
 
 def is_compiled() -> bool:
-    """False before the first run, which has to compile the kernels."""
-    return is_cached(refine)
+    """False before the first `warm_up` of this release, which has to compile the kernels."""
+    return cache_mark(refine).exists()
 
 
 def warm_up(settings: Settings, node_names: Collection[str] | None = None) -> None:
@@ -62,11 +62,14 @@ def warm_up(settings: Settings, node_names: Collection[str] | None = None) -> No
     """
     # A short window lets the long lane get as far as following lines. The band takes two sub-bands, mixed twice.
     sample = Settings(band=(1000, 2100), window=0.125, rtfm=settings.rtfm, rtfm_resolution=2, demon=settings.demon)
+    has_detector = node_names is None or MAIN in node_names
     with tempfile.TemporaryDirectory() as folder:
-        if settings.array and (node_names is None or MAIN in node_names):  # RTFM has the same kernels without it
+        if settings.array and has_detector:  # RTFM has the same kernels without an array
             sample = sample.model_copy(update={"array": Path(folder, "array.csv")})
             Path(folder, "array.csv").write_text("x,y,z\n0,0,0\n0.3,0,0\n0.6,0,0\n")
         _run_briefly(sample, node_names)
+    if has_detector:
+        cache_mark(refine).touch()
 
 
 def _run_briefly(sample: Settings, node_names: Collection[str] | None) -> None:

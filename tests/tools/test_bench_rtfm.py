@@ -52,6 +52,6 @@ def test_speed_benchmark_reports_the_agreement(tmp_path, monkeypatch):
 
 def test_the_baseline_solves_the_same_problem():
     rng = np.random.default_rng(0)
-    x = rtfm_cases.with_noise(_rtfm_cases.harmonics(rng), -5, rng)
+    x = rtfm_cases.with_noise(rtfm_cases.harmonics(rng), -5, rng)
     high = rtfm.Rssd(rtfm.Tqwt(2048, 4), rtfm.Tqwt(2048, 1, levels=3)).split(x, iterations=100).high
     assert np.linalg.norm(rtfm_baseline.high_resonance(x) - high) < 0.05 * np.linalg.norm(high)

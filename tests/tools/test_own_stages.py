@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from hydrotone.stream.core.kinds import TONALS
+from hydrotone.stream.settings import Settings
 from hydrotone.stream.stages import Gram, Stage, StageSpec
+from hydrotone.stream.stages.pipeline import warm_up
 from hydrotone.stream.store.reader import Store
 from hydrotone.tools.bench.parts.system import running
 from tests.analysed import hydrotone, read_table, tones, write
@@ -108,6 +110,7 @@ def test_a_stage_may_return_nothing(tmp_path, env):
 
 
 def test_analyze_stops_at_a_stage_that_raises_and_shows_where(tmp_path, env):
+    warm_up(Settings())  # or the command would, and meet the fault there
     fault = "fault.method=hydrotone.stream.stages.families:FamilyStage.process,fault.at_s=2"
     done = hydrotone(
         "analyze", write(tmp_path / "a.wav", tones(4)), "--out", tmp_path / "out", *FLAGS, "--stages", fault, env=env
