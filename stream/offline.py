@@ -21,6 +21,7 @@ from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.flagged import FlaggedSeconds, counted
 from hydrotone.stream.core.kind import Columns, Table, columns_of
 from hydrotone.stream.core.message import Message
+from hydrotone.stream.core.taps import HEALTH
 from hydrotone.stream.inputs.library import Library
 from hydrotone.stream.inputs.sources.base import Source
 from hydrotone.stream.inputs.sources.files import FileSource
@@ -33,7 +34,7 @@ from hydrotone.stream.store.digest import Digest
 from hydrotone.stream.store.passages import Hour, Owners, Passage, latest, passages, presence
 from hydrotone.stream.store.recorder import Recorder
 from hydrotone.stream.store.rows import DETECTION_ROW_COLUMNS, Episode, Track, all_columns, episodes, join_tracks
-from hydrotone.stream.store.waterfalls import Row, Waterfall, waterfall_name
+from hydrotone.stream.store.waterfalls import Stack, waterfall_name
 
 PathName = str | PathLike[str]
 RecordArray = np.recarray[Any, Any]
@@ -134,13 +135,18 @@ def recorded(
 
 
 def _collect(messages: Iterable[Message[Any]], digest: Digest) -> Results:
-    flagged = FlaggedSeconds()
+    flagged, stacks = FlaggedSeconds(), defaultdict[str, Stack](Stack)
+
+    def stack_rows(unfinished: bool) -> None:
+        for row in digest.take_rows(unfinished):
+            stacks[waterfall_name(row.kind, row.beam)].add(row)
+
     for message in counted(messages, flagged):
         if message.kind in digest.takes:
             digest.add(message)
-    waterfalls: dict[str, list[Row]] = defaultdict(list)
-    for row in digest.take_rows():
-        waterfalls[waterfall_name(row.kind, row.beam)].append(row)
+        if message.kind == HEALTH.name:  # once a second
+            stack_rows(unfinished=False)
+    stack_rows(unfinished=True)
     batches, clock = digest.take(), Clock()
     for batch in batches:
         for reading in batch.clock:
@@ -160,7 +166,6 @@ def _collect(messages: Iterable[Message[Any]], digest: Digest) -> Results:
         if isinstance(kind.kept, Table):
             rows = [record.cells for batch in batches for record in batch.records if record.kind == name]
             tables[name] = _table(all_columns(kind.columns(), rows), rows)
-    stacks = {name: Waterfall.stack(rows) for name, rows in waterfalls.items()}
     return Results(
         _table(
             DETECTION_ROW_COLUMNS,
@@ -171,7 +176,7 @@ def _collect(messages: Iterable[Message[Any]], digest: Digest) -> Results:
         _table(columns_of(Passage), [passage._asdict() for passage in passed]),
         _table(columns_of(Hour), [hour._asdict() for hour in hours]),
         tables,
-        {name: SimpleNamespace(**stack.arrays()) for name, stack in stacks.items() if stack},
+        {name: SimpleNamespace(**stack.waterfall().arrays()) for name, stack in stacks.items()},
         dict(flagged),
     )
 

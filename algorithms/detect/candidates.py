@@ -111,11 +111,11 @@ def _measured(
     scene: Scene, layout: Layout, centre_hz: float, line: SblLine, span_s: float, windows: float
 ) -> Candidate:
     frequency_hz = centre_hz + ((line.radians / math.tau + 0.5) % 1 - 0.5) * scene.cell_hz * layout.size
-    channels = scene.background.channels.item(scene.place(frequency_hz))
+    place = scene.place(frequency_hz)
+    channels, floor = scene.background.channels.item(place), scene.background.floor.item(place)
     width = width_cells(line, windows * channels)
     power = 4 * line.power * (1 + math.pi / 3 * min(width, 1))  # what a wide line's phase hides from one sine
     error = error_cells(UNTAPERED, line.power / line.noise, span_s * scene.cell_hz, channels, width)
-    floor = scene.background.floor.item(scene.place(frequency_hz))
     error_hz, width_hz = error * scene.cell_hz, width * scene.cell_hz
     measured = Measurement(
         "sbl", scene.end_s, span_s, frequency_hz, error_hz, width_hz, power, power / floor, line.amplitudes

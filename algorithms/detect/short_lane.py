@@ -117,7 +117,8 @@ class ShortLane:
             line = whole if whole and members[whole.frequency_hz] == 1 else path.last.line
             line.path, line.sweeping, line.steady = path.number, path.sweeping, path.steady
             line.slope_hz_s = (path.lead if path.sweeping and path.lead else path.course).slope / self._window_s**2
-            line.swept_hz = path.swept[0] / self._window_s, path.swept[1] / self._window_s
+            low, high = path.swept
+            line.swept_hz = low / self._window_s, high / self._window_s
             lines.append(line)
         return lines
 

@@ -85,9 +85,9 @@ class Digest:
         elif kept:
             batch.records += records_of(message, kept)
 
-    def take_rows(self) -> list[Row]:
-        """The waterfall rows since the last call, unrounded. A row that is not yet finished comes again later."""
-        return [row for thinner in self._thinners.values() for row in thinner.take()]
+    def take_rows(self, unfinished: bool = True) -> list[Row]:
+        """The waterfall rows since the last call, unrounded. One that is `unfinished` comes again later."""
+        return [row for thinner in self._thinners.values() for row in thinner.take(unfinished)]
 
     def take(self) -> list[Batch]:
         """All that came since the last call, as a batch for each day."""

@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -124,9 +125,10 @@ class Thinner:
             row = Row(*self._names, gram, slot_s, edges_s[first], edges_s[stop], utc, details, total)
             self._extend(row, stop - first)
 
-    def take(self) -> list[Row]:
-        """The rows that changed since the last call. The last may be unfinished, and then comes again."""
-        self._report()
+    def take(self, unfinished: bool = True) -> list[Row]:
+        """The rows that changed since the last call. The last may be `unfinished`, and then comes again."""
+        if unfinished:
+            self._report()
         rows, self._done = self._done, []
         return rows
 
@@ -171,18 +173,13 @@ class Waterfall:
     layers: dict[str, RealArray]  # time by point, or by direction by point in a fan, named as in the messages
     details: list[dict[str, Any]]  # for each row, the other keys of its last message
 
-    @classmethod
-    def stack(cls, rows: Iterable[Row]) -> "Waterfall | None":
+    @staticmethod
+    def stack(rows: Iterable[Row]) -> "Waterfall | None":
         """None if there is no row."""
-        if not (rows := list(rows)):
-            return None
-        kind, gram = rows[0].kind, rows[0].gram
-        levels = np.stack([row.levels_db for row in rows], axis=1)
-        if gram.image:
-            levels = np.where(levels > _SILENCE_DB + 1, np.exp(levels * _NEPERS_PER_DB), 0)
-        start_s, end_s, utc = np.array([(row.start_s, row.end_s, row.utc) for row in rows], float).T
-        layers = dict(zip(gram.layers, levels, strict=True))
-        return cls(kind, gram, start_s, end_s, utc, rows[0].axis(), layers, [row.details for row in rows])
+        stack = Stack()
+        for row in rows:
+            stack.add(row)
+        return stack.waterfall() if stack.details else None
 
     def arrays(self) -> dict[str, RealArray]:
         """Everything but the details, by the names that users see."""
@@ -193,3 +190,32 @@ class Waterfall:
             axes[angle_name] = first["first_deg"] + first["step_deg"] * np.arange(first["directions"])
         times = {"time_s": (self.start_s + self.end_s) / 2, "start_s": self.start_s, "end_s": self.end_s}
         return times | {"utc": self.utc} | axes | self.layers
+
+
+class Stack:
+    """Gathers the rows of one kind. Each layer grows in place, so that the levels are never held twice."""
+
+    def __init__(self) -> None:
+        self.details: list[dict[str, Any]] = []
+        self._times: list[tuple[float, float, float | None]] = []
+        self._layers: defaultdict[str, bytearray] = defaultdict(bytearray)
+        self._first: Row
+
+    def add(self, row: Row) -> None:
+        if not self.details:
+            self._first = row
+        self.details.append(row.details)
+        self._times.append((row.start_s, row.end_s, row.utc))
+        for name, levels_db in zip(row.gram.layers, row.levels_db, strict=True):
+            self._layers[name] += np.ascontiguousarray(levels_db, np.float32).data
+
+    def waterfall(self) -> Waterfall:
+        first = self._first
+        shape = len(self.details), *first.levels_db.shape[1:]
+        layers = {name: np.frombuffer(data, np.float32).reshape(shape) for name, data in self._layers.items()}
+        if first.gram.image:
+            layers = {
+                name: np.where(db > _SILENCE_DB + 1, np.exp(db * _NEPERS_PER_DB), 0) for name, db in layers.items()
+            }
+        start_s, end_s, utc = np.array(self._times, float).T
+        return Waterfall(first.kind, first.gram, start_s, end_s, utc, first.axis(), layers, self.details)
