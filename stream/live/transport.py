@@ -33,6 +33,7 @@ POLL_MS = 200
 SHORT_QUEUE = 32  # messages; a replay waits for room, so more would only cost memory
 TAP_QUEUE = 256
 RESULT_QUEUE_BYTES = 48 << 20
+STALLED_MS = 600_000  # ZeroMQ counts messages, so the queue of one who takes only `beams` would grow to 3 GB
 
 
 def result_queue(settings: Settings) -> int:
@@ -64,6 +65,7 @@ class Network:
         if self._keys and endpoint.startswith("tcp://"):
             pair = keys.read_pair(keys.server_secret(self._keys))
             self._guard(socket, pair, partial(keys.is_listed, self._keys))
+        socket.tcp_maxrt = STALLED_MS  # hang up on a subscriber that has room for nothing; it reconnects when it reads
         self._listen(socket, endpoint, "--publish")
 
     def dial(self, endpoint: str, queue: int, impatient: bool) -> zmq.Socket[bytes]:
