@@ -1,5 +1,6 @@
 """Gives broadband noise to passages, and proves a vessel by its propeller, its course or the swell of its level."""
 
+from hydrotone.algorithms.angles import apart_deg
 from hydrotone.algorithms.vessels.course import is_hump
 from hydrotone.algorithms.vessels.passage import LEAD_S, Evidence, Passage
 from hydrotone.algorithms.vessels.rhythm import Rhythm
@@ -8,6 +9,7 @@ from hydrotone.algorithms.vessels.sound import Sound
 from hydrotone.algorithms.vessels.sources import Sources
 
 _SPECTRA = 3  # with the same propeller, for proof; one fewer where the audio ends
+_BESIDE_DEG = 45.0  # the width of a small array's beam, within which it hears the propeller of another vessel
 _CLIP_S = (6.5, 11.0)  # a clip of this length has only one spectrum that is long enough to go by
 
 
@@ -43,8 +45,8 @@ def _share_source(roster: Roster, sound: Sound, ended_after_s: float | None) -> 
     if not passage:
         free = (each for each in roster.passages if each.may_become(sound, time_s))
         passage = roster.under_way(sound.bearing_deg, free)
-        # A beam may hear the propeller of a vessel beside it.
-        is_new = has_propeller and not any(each.rates.is_like(sound.rhythm.rates) for each in roster.proved)
+        beside = (each for each in roster.proved if apart_deg(each.bearing_deg, sound.bearing_deg) <= _BESIDE_DEG)
+        is_new = has_propeller and not any(each.rates.is_like(sound.rhythm.rates) for each in beside)
         if not (passage or is_new or sound.is_under_way):
             return
         passage = passage or roster.open(sound.since_s, sound.bearing_deg)

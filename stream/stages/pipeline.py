@@ -68,7 +68,7 @@ def warm_up(settings: Settings, node_names: Collection[str] | None = None) -> No
             sample = sample.model_copy(update={"array": Path(folder, "array.csv")})
             Path(folder, "array.csv").write_text("x,y,z\n0,0,0\n0.3,0,0\n0.6,0,0\n")
         _run_briefly(sample, node_names)
-    if has_detector:
+    if has_detector and not is_compiled():  # the mark may be another user's
         cache_mark(refine).touch()
 
 

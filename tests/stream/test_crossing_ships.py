@@ -63,3 +63,13 @@ def test_a_ship_that_comes_up_behind_a_moored_source_is_one_vessel(tmp_path):
     audio = Sea(4000, ring_array(8), [moored, ship], 2).read(135 * 4000)
     (vessel,) = analyze(audio, 4000, array=tmp_path / "ring.csv", rtfm=False).vessels
     assert vessel.shaft_hz == pytest.approx(ship.propeller.shaft_hz, rel=0.01)
+
+
+def test_ships_on_different_bearings_are_two_though_their_propellers_are_alike(tmp_path):
+    write_demo_array(tmp_path / "ring.csv")
+    depths, course = (0.1, 0.06, 0.06, 0.3), {"closest_m": 1500, "speed_m_s": 4}
+    first = Ship((), Propeller(3, 4, 12, depths), closest_s=30, closest_bearing_deg=50, audible_s=600, **course)
+    second = Ship((), Propeller(3.06, 4, 10, depths), closest_s=125, closest_bearing_deg=200, audible_s=100, **course)
+    audio = Sea(RATE, ring_array(8), [first, second]).read(SECONDS * RATE)
+    results = analyze(audio, RATE, array=tmp_path / "ring.csv", band=(300, 900), stride=0.25, rtfm=False)
+    assert list(results.vessels.shaft_hz) == pytest.approx([3, 3.06], rel=0.005)

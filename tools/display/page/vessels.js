@@ -27,7 +27,7 @@ function fillItem(item, vessel) {
     label || vessel.match,
     vessel.fundamental_hz && `fundamental ${fixed(vessel.fundamental_hz, 2)} Hz`,
     vessel.lines && counted(vessel.lines, "line"),
-    vessel.bearing_deg !== null && `closest at ${degrees(vessel.bearing_deg)}°`,
+    !isUnderWay(vessel) && vessel.bearing_deg !== null && `closest at ${degrees(vessel.bearing_deg)}°`,
   ];
   item.ariaCurrent = vessel.vessel === view.vessel;
   item.dataset.mark = mark ?? "";
