@@ -4,11 +4,12 @@ from hydrotone.tools.bench import live, live_band, soak
 
 
 def test_the_soak_loses_nothing(tmp_path):
-    totals, memory = soak.run(tmp_path, quick=True)
-    row = dict(zip(totals.header, totals.rows[0], strict=True))
-    assert row["Messages"] > 60 * (row["Audio, s"] - 1)
-    assert (row["Missing"], row["Gaps, s"], row["Shed"], row["Restarts"]) == (0, 0, 0, 0)
-    assert len(memory.rows) == 8
+    tables = soak.run(tmp_path, quick=True)
+    for totals, memory in tables[:2], tables[2:]:
+        row = dict(zip(totals.header, totals.rows[0], strict=True))
+        assert row["Messages"] > 60 * (row["Audio, s"] - 1)
+        assert (row["Missing"], row["Gaps, s"], row["Shed"], row["Restarts"]) == (0, 0, 0, 0)
+        assert len(memory.rows) == 8
 
 
 @pytest.mark.parametrize("benchmark", [live, live_band])

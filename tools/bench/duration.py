@@ -1,6 +1,5 @@
 """Long inputs: the time and memory of `analyze`, and the size of the store."""
 
-import os
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -13,7 +12,7 @@ from hydrotone.stream.store.digest import Batch, Digest
 from hydrotone.stream.store.folder import DAY_S, day_files, size_bytes
 from hydrotone.stream.store.writer import Writer
 from hydrotone.tools.bench.parts.harness import Table
-from hydrotone.tools.bench.parts.offline import measure_analyze, write_array, write_traffic
+from hydrotone.tools.bench.parts.offline import measure_analyze, repeated_traffic, write_array
 
 _HOUR_S = 3600
 _TRACKS = 20
@@ -26,12 +25,9 @@ def run(out: Path, quick: bool) -> list[Table]:
 
 
 def growth(scratch: Path, file_s: int) -> Table:
-    first = write_traffic(scratch / "traffic0.wav", file_s)
-    files = [first, *(scratch / f"traffic{number}.wav" for number in range(1, 10))]
-    for copy in files[1:]:
-        os.link(first, copy)
+    files = repeated_traffic(scratch, file_s, 10)
     common = ("--out", scratch / "results", "--join", "sequence")
-    measure_analyze(first, *common, "--to", 5)  # compiles, if need be
+    measure_analyze(files[0], *common, "--to", 5)  # compiles, if need be
     rows = []
     for count in (1, 10):
         seconds, peak_mb = measure_analyze(*files[:count], *common)

@@ -27,6 +27,15 @@ def write_traffic(path: Path, seconds: int, rate: int = RATE, positions: RealArr
     return path
 
 
+def repeated_traffic(folder: Path, seconds: int, count: int) -> list[Path]:
+    """So many files of the same audio, which take the room of one."""
+    files = [folder / f"traffic{number}.wav" for number in range(count)]
+    write_traffic(files[0], seconds)
+    for copy in files[1:]:
+        copy.hardlink_to(files[0])
+    return files
+
+
 def write_array(path: Path, positions: RealArray) -> Path:
     np.savetxt(path, positions, delimiter=",", header="x,y,z", comments="")
     return path
