@@ -14,6 +14,8 @@ from pathlib import Path
 
 # ZeroMQ's `ipc://` is left out of pyzmq's wheels for Windows, where it crashes.
 HAS_SOCKET_FILES = sys.platform != "win32"
+# Only here does ZeroMQ's `tcp_maxrt` end a connection whose peer has no room. Where it is refused, none is accepted.
+CAN_DROP_STALLED = sys.platform == "linux"
 
 if sys.platform == "win32":
     import ctypes

@@ -15,6 +15,7 @@ import zmq
 from hydrotone.stream.core.endpoints import is_local, join_endpoint, listening_address, to_connect
 from hydrotone.stream.core.errors import UserError
 from hydrotone.stream.core.message import Message
+from hydrotone.stream.core.system import CAN_DROP_STALLED
 from hydrotone.stream.core.taps import END, WAVE, End
 from hydrotone.stream.live.plan import DISPLAY, Plan
 from hydrotone.stream.live.reports import REPORT
@@ -65,7 +66,8 @@ class Network:
         if self._keys and endpoint.startswith("tcp://"):
             pair = keys.read_pair(keys.server_secret(self._keys))
             self._guard(socket, pair, partial(keys.is_listed, self._keys))
-        socket.tcp_maxrt = STALLED_MS  # hang up on a subscriber that has room for nothing; it reconnects when it reads
+        if CAN_DROP_STALLED:
+            socket.tcp_maxrt = STALLED_MS  # such a subscriber reconnects when it reads again
         self._listen(socket, endpoint, "--publish")
 
     def dial(self, endpoint: str, queue: int, impatient: bool) -> zmq.Socket[bytes]:

@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 import zmq
 
@@ -9,7 +7,7 @@ from hydrotone.stream.settings import Settings
 from tests.live import eventually, free_endpoint
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux gives up a connection whose window stays shut")
+@pytest.mark.skipif(not transport.CAN_DROP_STALLED, reason="only Linux gives up a connection whose window stays shut")
 def test_a_stalled_subscriber_is_let_go_and_comes_back_when_it_reads(tmp_path, monkeypatch):
     monkeypatch.setattr(transport, "STALLED_MS", 500)
     network, endpoint = transport.Network(Plan.private(Settings(), tmp_path)), free_endpoint()
