@@ -11,7 +11,7 @@ _LINES_HZ = (62, 124, 186, 248, 310, 415, 587, 733, 851, 961)
 
 
 def run(out: Path, quick: bool) -> list[Table]:
-    channels, seconds = (8, 3) if quick else (120, 600)
+    channels, seconds = (8, 3) if quick else (120, 300)
     with tempfile.TemporaryDirectory(dir=out) as folder:
         write_demo_array(array := Path(folder, "array.csv"), channels)
         title = f"Live: a ring of {channels} hydrophones at 48 kHz"
