@@ -46,6 +46,8 @@ class Child:
         try:
             while self.pipe.poll():
                 self._take(self.pipe.recv())
+        except InterruptedError:  # by Ctrl-C, on Windows
+            return
         except (EOFError, OSError):
             self._end(f"ended with status {self._process.wait()}")
             return

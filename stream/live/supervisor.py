@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import wait
 from typing import Self
 
@@ -71,7 +71,8 @@ class Supervisor:
 
     def _listen(self) -> None:
         began = time.monotonic()
-        wait([child.pipe for child in self.children.values() if child.pipe], TURN_S)
+        with suppress(InterruptedError):  # by Ctrl-C, on Windows
+            wait([child.pipe for child in self.children.values() if child.pipe], TURN_S)
         waited_s = min(time.monotonic() - began, 2 * TURN_S)
         for child in self.children.values():
             child.listen(waited_s)
