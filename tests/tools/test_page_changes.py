@@ -96,7 +96,7 @@ def test_rings_leave_a_busy_record_visible_and_a_closing_socket_is_not_asked(bro
         publisher.wait_for_display()
         publisher.beats["north"] = status()
         for s in range(20):
-            crowd = [line(n, s + 1, frequency_hz=10.0 + n) for n in range(1, 200)]
+            crowd = [line(n, s + 1, frequency_hz=10.0 + n) for n in range(1, 181 + s)]  # 199 only at the last
             publisher.send("north", [gram("sbl", s, s + 1), tonals(s, s + 1, crowd)])
         expect(page.locator("#track-count")).to_have_text("199 present")
         see_line(page, "sbl", *BAND, LINE_HZ)
