@@ -65,9 +65,9 @@ def _soak(name: str, command: Sequence[object], settled_s: int, total_s: int) ->
 
 
 def _growth(memory_mb: list[dict[str, float]], settled_s: int) -> Table:
-    rows = []
+    rows: list[list[str | float]] = []
     for node, first in memory_mb[0].items():
         sizes = [sample.get(node, 0) for sample in memory_mb]
-        rows.append((node, first, *(100 * (mb / first - 1) for mb in (sizes[len(sizes) // 2], sizes[-1], max(sizes)))))
+        rows.append([node, first, *(100 * (mb / first - 1) for mb in (sizes[len(sizes) // 2], sizes[-1], max(sizes)))])
     header = ["Process", f"MB at {settled_s} s", "Growth half way, %", "At the end, %", "At the peak, %"]
     return Table("Its resident memory", header, rows)
